@@ -47,7 +47,7 @@ def give_key(member: Actor, why: str, *, by: Actor | None = None) -> None:
 def assign_letters(study: Study) -> None:
     """Give a letter to each system that has none.
 
-    The shuffle does not use the study's seed, which people without the key can read.
+    The shuffle uses no seed, so a repeat of a published study does not share its letters.
     """
     systems = list(study.systems.all())
     new = [system for system in systems if not system.letter]

@@ -46,6 +46,7 @@ def study_record(reader: Reader) -> StudyRecord:
         blinded=not reader.named,
         simulated=study.is_simulated,
         protocol_hash=study.protocol_hash,
+        plan_seed=study.plan_seed if reader.named else "",
         dates={name: _date(moment) for name, moment in moments.items() if moment},
         systems=describe_systems(study) if reader.named else [],
         judges=describe_judges(study, named=reader.named),

@@ -110,6 +110,7 @@ class StudyRecord:
     blinded: bool  # Systems appear as "System A" in every table of the dataset.
     simulated: bool = False
     protocol_hash: str = ""
+    plan_seed: str = ""  # Empty while blinded: the raters' lists follow from it.
     dates: Mapping[str, str] = field(default_factory=dict)
     systems: Sequence[Mapping[str, Any]] = ()  # Each has a name, details and prompts.
     judges: Sequence[Mapping[str, Any]] = ()  # As generation.judges.record describes them.

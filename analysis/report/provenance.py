@@ -45,8 +45,10 @@ def section(dataset: Dataset) -> Section:
     record = dataset.record
     rows = [
         ["Protocol hash (SHA-256)", record.protocol_hash if record else dataset.protocol.hash()],
-        ["Seed", str(dataset.seed)],
+        ["Seed of samples and intervals", str(dataset.seed)],
     ]
+    if record:
+        rows.append(["Seed of the raters' lists", record.plan_seed or "Withheld while blinded"])
     rows += map(list, versions().items())
     blocks: list[Block] = [Table("provenance", "Hash, seed and software", ["Item", "Value"], rows)]
     prompts = [

@@ -51,8 +51,8 @@ ANSWERS = (
 def add_judged_study() -> None:
     title = "Demo: model judges (synthetic cases, simulated scores)"
     study = create_study(JUDGED, title, _protocol(), accounts.account("admin"))
-    study.seed, study.is_simulated = SEED, True
-    study.save(update_fields=["seed", "is_simulated"])
+    study.seed, study.plan_seed, study.is_simulated = SEED, str(SEED), True
+    study.save(update_fields=["seed", "plan_seed", "is_simulated"])
     admin, chance = study.members.get(), Random(SEED)
     cases = []
     notes: dict[tuple[str, str], dict[str, Any]] = {}

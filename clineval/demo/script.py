@@ -32,8 +32,8 @@ def set_up(slug: str, preset: str, raters: list[dict[str, Any]]) -> Demo:
     script = yaml.safe_load(Path(__file__).with_name(f"{preset}.yaml").read_bytes())
     protocol = parse_protocol(script["protocol"]) if "protocol" in script else load_preset(preset)
     study = create_study(slug, script["title"], protocol, accounts.account("admin"))
-    study.seed, study.is_simulated = SEED, True
-    study.save(update_fields=["seed", "is_simulated"])
+    study.seed, study.plan_seed, study.is_simulated = SEED, str(SEED), True
+    study.save(update_fields=["seed", "plan_seed", "is_simulated"])
     admin = study.members.get()
     cases = {f"Q{number:02}": case for number, case in enumerate(script["cases"], 1)}
     notes = {

@@ -79,7 +79,7 @@ def begun_among(items: Iterable[int]) -> set[int]:
 
 def next_seed(study: Study) -> str:
     plans = Routing.objects.filter(study=study).values_list("plans", flat=True).first()
-    return f"{study.seed} {plans or 0}"
+    return f"{study.plan_seed} {plans or 0}"
 
 
 def unopened(study: Study, among: QuerySet[Response], but: Container[int] = ()) -> dict[int, int]:
@@ -95,7 +95,7 @@ def unopened(study: Study, among: QuerySet[Response], but: Container[int] = ()) 
     if protocol.preferences and not (most and open_run(study, Run.Kind.ANSWERS)):
         answers = map(Answer._make, ratable.values_list("pk", "case", "system", "repeat"))
         made = study_reviews(study).exclude(versus=None).values_list("response", "versus")
-        pairs = choose_pairs((a for a in answers if a.case not in but), made, most, str(study.seed))
+        pairs = choose_pairs((a for a in answers if a.case not in but), made, most, study.plan_seed)
         new |= {item_id(first.id, second.id): first.case for first, second in pairs}
     return {item: case for item, case in new.items() if case not in but}
 
@@ -129,13 +129,11 @@ def _open_reviews(study: Study) -> None:
 def _give(roster: Roster, raters: list[Rater], items: list[Item], actor: Actor) -> dict[int, Gap]:
     if not items:
         return {}
-    study, seed = roster.study, next_seed(roster.study)
-    plan = make_plan(roster.rules, with_loads(raters), items, seed)
+    study = roster.study
+    plan = make_plan(roster.rules, with_loads(raters), items, next_seed(study))
     begun = begun_among(item.id for item in items if item.holders and plan.teams[item.id])
     if written := write_offers(roster, offers_from(plan, items, begun)):
         made = sum(len(offer.positions) + len(offer.retests) for offer in written)
         Routing.objects.filter(study=study).update(plans=F("plans") + 1)
-        audit.record(
-            study, actor, "plan.written", seed=seed, assignments=made, short=len(plan.gaps)
-        )
+        audit.record(study, actor, "plan.written", assignments=made, short=len(plan.gaps))
     return plan.gaps

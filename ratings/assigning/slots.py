@@ -78,7 +78,7 @@ def _may_be_chosen(roster: Roster, item: Item) -> set[int]:
 
 def _choose(roster: Roster, item: Item, review: Review, slot: int) -> int | None:
     rules = replace(roster.rules, retest_share=0.0)
-    seed = f"{roster.study.seed} {item.id} {slot}"
+    seed = f"{roster.study.plan_seed} {item.id} {slot}"
     for raters in _circles(roster, item, Random(seed)):
         while team := make_plan(rules, with_loads(raters), [item], seed).teams[item.id]:
             if _has_room(roster.everyone[team[0]], review):

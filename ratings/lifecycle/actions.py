@@ -47,7 +47,7 @@ def launch(study: Study, actor: Actor, *, wait: bool = True) -> None:
             freeze(study, actor)
         fields = {"launched": True, "leased_until": timezone.now() + wait * LEASE}
         Routing.objects.update_or_create(study=study, defaults=fields)
-        audit.record(study, actor, "study.launched", seed=study.seed)
+        audit.record(study, actor, "study.launched")
         if not wait:
             ring(reconcile_study, study.pk)
     if wait:

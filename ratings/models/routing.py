@@ -10,7 +10,7 @@ class Routing(models.Model):
     study = models.OneToOneField(Study, models.CASCADE, primary_key=True, related_name="+")
     # False while a study holds only imported history, for which nobody is given work.
     launched = models.BooleanField(default=False)
-    # How many plans have been written. With the study's seed, it seeds the next.
+    # How many plans have been written. With the study's plan seed, it seeds the next.
     plans = models.PositiveIntegerField(default=0)
     # What the study looked like at the last full pass, and the last audit row seen.
     fingerprint = models.CharField(max_length=64, blank=True)

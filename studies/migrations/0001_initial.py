@@ -42,6 +42,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("seed", models.PositiveIntegerField(default=studies.models.study.new_seed)),
+                (
+                    "plan_seed",
+                    models.CharField(default=studies.models.study.new_plan_seed, max_length=32),
+                ),
                 ("document", models.JSONField()),
                 ("protocol_hash", models.CharField(max_length=64)),
                 ("protocol_number", models.PositiveIntegerField(default=0)),

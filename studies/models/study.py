@@ -15,6 +15,10 @@ def new_seed() -> int:
     return secrets.randbelow(2**31)
 
 
+def new_plan_seed() -> str:
+    return secrets.token_hex(16)
+
+
 class StudyQuerySet(models.QuerySet["Study"]):
     def lock(self, pk: int) -> "Study":
         # `no_key`: rows that merely point to the study, such as ratings' audit rows, do not wait.
@@ -38,7 +42,11 @@ class Study(models.Model):
     slug = models.SlugField(unique=True)
     title = models.CharField(max_length=200)
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
+    # Any of the staff may read this one, so it draws only what says nothing of a system: cases
+    # and resamples.
     seed = models.PositiveIntegerField(default=new_seed)
+    # Draws each rater's order, pairs and sides. It would give the key away, so it is part of it.
+    plan_seed = models.CharField(max_length=32, default=new_plan_seed)
     document = models.JSONField()
     protocol_hash = models.CharField(max_length=64)
     # The number of the ProtocolVersion in force; 0 until the protocol is frozen.

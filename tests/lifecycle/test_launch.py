@@ -22,7 +22,6 @@ def test_launch_freezes_and_gives_everyone_everything_in_their_own_order():
     assert len({tuple(order) for order in own}) == 3
     assert all(len(set(order)) == 24 for order in own)
     assert set(Review.objects.values_list("needed", flat=True)) == {3}
-    assert study.events.get(action="plan.written").detail["seed"] == "1 0"
 
 
 def test_the_same_seed_gives_the_same_lists():

@@ -51,6 +51,7 @@ def test_a_study_is_created_from_a_protocol_file(tmp_path):
         ("create pilot --preset impact", "already a study"),
         ("create new --protocol absent.yaml", "absent.yaml"),
         ("create new --preset impact --seed -1", "whole number"),
+        ("create new --preset impact --plan-seed 5", "32 characters"),
         ("launch pilot", "no cases.*no raters"),
         ("launch absent", "Studies here: pilot"),
         ("close pilot", "is a draft"),

@@ -1,9 +1,15 @@
 import pytest
+from django.core.management import call_command
 
+from analysis.dataset.record import study_record
+from analysis.dataset.source import Source
+from ratings.lifecycle.actions import launch
 from studies import audit, key
 from studies.actions import freeze
 from studies.errors import Refused
-from tests.support.factories import make_member, make_study
+from studies.models import Study
+from tests.support.factories import add_responses, make_member, make_study
+from tests.support.launched import lists
 
 pytestmark = pytest.mark.django_db
 
@@ -20,6 +26,24 @@ def test_letters_follow_neither_the_order_of_systems_nor_the_seed():
         "System AA",
         "System AB",
     ]
+
+
+def _lists_of_a_rebuilt_study(slug, *options):
+    call_command("study", "create", slug, "--preset", "patient-education", "--seed", "5", *options)
+    study = Study.objects.get(slug=slug)
+    add_responses(study, 8, ["one", "two", "three"])
+    study.raters = [make_member(study, "rater") for _ in range(3)]
+    launch(study, audit.COMMAND_LINE)
+    return study, lists(study)
+
+
+def test_only_the_key_holders_seed_repeats_the_lists():
+    study, first = _lists_of_a_rebuilt_study("first")
+    assert _lists_of_a_rebuilt_study("keyless")[1] != first
+    assert not study_record(Source(study, named=False)).plan_seed
+    told = study_record(Source(study, named=True)).plan_seed
+    assert _lists_of_a_rebuilt_study("holder", "--plan-seed", told)[1] == first
+    assert told not in str(list(study.events.values_list("detail")))
 
 
 def test_unblinding_shows_the_key_to_staff_and_never_to_raters():

@@ -29,7 +29,7 @@ def make_study(protocol="patient-education", *, slug=None, cases=0, systems=2, r
         protocol = make_protocol(protocol, **changes)
     slug = slug or f"study-{next(_numbers)}"
     study = create_study(slug, "Test study", protocol, make_user(creates_studies=True))
-    study.seed = 1
+    study.seed, study.plan_seed = 1, "1"
     study.save()
     study.admin = study.members.get()
     if cases:

@@ -16,7 +16,7 @@ PAIRS = {"raters_per_response": 2, "routing": "none", "due_days": 14}
 def launched(protocol="patient-education", *, seed=1, design=None, **size):
     """Two raters to a response unless `design` says otherwise, all of them ready to rate."""
     study = make_study(protocol, design=PAIRS | (design or {}), **size)
-    study.seed = seed
+    study.seed, study.plan_seed = seed, str(seed)
     study.save()
     launch(study, study.admin)
     for rater in study.raters:

@@ -1,5 +1,6 @@
 """Create, launch, close, unblind, archive or delete a study."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +44,8 @@ class Command(ClinEvalCommand):
         source.add_argument("--preset", choices=list(PRESETS))
         source.add_argument("--protocol", type=Path, metavar="FILE", help="a protocol as YAML")
         create.add_argument("--title", default="", help="default: the short name")
-        create.add_argument("--seed", type=int, help="for assignment; default: a random one")
+        create.add_argument("--seed", type=int, help="for samples of cases; default: random")
+        create.add_argument("--plan-seed", help="to repeat a study's lists; default: random")
         for verb in (launch, close):
             verb.add_argument("--check", action="store_true", help="say what it would do, and stop")
 
@@ -73,13 +75,20 @@ class Command(ClinEvalCommand):
         seed, path = options["seed"], options["protocol"]
         if seed is not None and not 0 <= seed < 2**31:
             raise Refused(f"A seed is a whole number from 0 to {2**31 - 1}.")
+        plan_seed = options["plan_seed"]
+        # A short one could be guessed, and the key worked out from it.
+        if plan_seed is not None and not re.fullmatch(r"[0-9a-f]{32}", plan_seed):
+            raise Refused(
+                "A plan seed is 32 characters from 0-9 and a-f. Copy it from the last appendix "
+                "of the unblinded report, or leave it out."
+            )
         if len(options["title"]) > 200:
             raise Refused("A title has up to 200 characters.")
         protocol = read_protocol(path.read_bytes()) if path else load_preset(options["preset"])
         study = create_study(slug, options["title"], protocol, None)
-        if seed is not None:
-            study.seed = seed
-            study.save(update_fields=["seed"])
+        study.seed = study.seed if seed is None else seed
+        study.plan_seed = plan_seed or study.plan_seed
+        study.save(update_fields=["seed", "plan_seed"])
         self.stdout.write(f"Created {slug} as a draft.")
 
     def launch(self, slug: str, check_only: bool) -> None:
