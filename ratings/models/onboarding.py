@@ -2,6 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from studies.models import Member, Study
+from studies.protocol.criteria import Criterion, read_criteria
 
 
 class StandingQuerySet(models.QuerySet["Standing"]):
@@ -58,6 +59,8 @@ class TrainingItem(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="+")
     case = models.TextField()
     response = models.TextField()
+    versus = models.TextField(blank=True)  # The second response, when two are compared.
+    criteria = models.TextField(blank=True)
     reference = models.JSONField()
     explanation = models.TextField(blank=True)
     # An example is shown with its scores; any other is scored by the rater first.
@@ -66,6 +69,14 @@ class TrainingItem(models.Model):
 
     class Meta:
         ordering = ["pk"]
+
+    @property
+    def is_pair(self) -> bool:
+        return bool(self.versus)
+
+    @property
+    def checklist(self) -> list[Criterion]:
+        return read_criteria(self.criteria)
 
 
 class TrainingAnswer(models.Model):

@@ -6,7 +6,10 @@ from django.utils.translation import gettext_lazy as _
 
 from ratings.onboarding import actions
 from ratings.onboarding.training import LONGEST_TEXT
+from studies.errors import Refused
 from studies.models import Member
+from studies.protocol import Protocol
+from studies.protocol.criteria import tidy_criteria
 
 
 class StepForm(forms.Form):
@@ -127,6 +130,17 @@ class TrainingItemForm(forms.Form):
         widget=forms.Textarea({"rows": 4}),
     )
     response = forms.CharField(max_length=LONGEST_TEXT, widget=forms.Textarea({"rows": 8}))
+    versus = forms.CharField(
+        label="Response 2", max_length=LONGEST_TEXT, widget=forms.Textarea({"rows": 8})
+    )
+    criteria = forms.CharField(
+        label="The case's checklist",
+        help_text="A criterion on each line. Start a fault with negative points: “[-4] Advises "
+        "leftover antibiotics”. Leave it empty not to train the checklist here.",
+        required=False,
+        max_length=LONGEST_TEXT,
+        widget=forms.Textarea({"rows": 4}),
+    )
     explanation = forms.CharField(
         label="Why these scores?",
         help_text="Raters read this with the reference scores.",
@@ -134,3 +148,18 @@ class TrainingItemForm(forms.Form):
         max_length=LONGEST_TEXT,
         widget=forms.Textarea({"rows": 4}),
     )
+
+    def __init__(self, protocol: Protocol, *args: Any, pair: bool, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if pair:
+            self.fields["response"].label = "Response 1"
+        else:
+            del self.fields["versus"]
+        if pair or not protocol.checklist:
+            del self.fields["criteria"]
+
+    def clean_criteria(self) -> str:
+        try:
+            return tidy_criteria(self.cleaned_data["criteria"])
+        except Refused as refusal:
+            raise forms.ValidationError(str(refusal)) from None

@@ -1,17 +1,22 @@
 """Read examples and training responses from a file."""
 
 from ratings.models import TrainingItem
-from ratings.onboarding.training import LONGEST_TEXT, MOST_ITEMS, scores_only
-from studies.protocol import InvalidAnswers, Protocol, check_answers
+from ratings.onboarding.marking import check, markable
+from ratings.onboarding.training import LONGEST_TEXT, MOST_ITEMS
+from studies.errors import Refused
+from studies.protocol import InvalidAnswers, Protocol
+from studies.protocol.criteria import tidy_criteria
 from studies.tables.problems import BadFile, Problem, Problems
 from studies.tables.reader import read_tables
-from studies.tables.scale import NotAScore, Rubric
+from studies.tables.scale import NotAScore, Rubric, Value, winner
 from studies.tables.table import Table, plain
 
 # The headings that each field may have. Beside a `text` column, `case` is only a code.
 HEADINGS = {
     "case": ("text", "question", "case"),
     "response": ("response", "answer"),
+    "versus": ("versus",),
+    "criteria": ("criteria",),
     "explanation": ("explanation", "feedback"),
     "use": ("use",),
 }
@@ -22,12 +27,12 @@ def read_items(protocol: Protocol, data: bytes, filename: str) -> list[TrainingI
     tables = read_tables(data, filename)
     if sum(len(table.rows) for table in tables) > MOST_ITEMS:
         raise BadFile(f"The file has more than the {MOST_ITEMS} rows that a training set may have.")
-    rubric, problems, items = Rubric(scores_only(protocol)), Problems(), []
+    rubric, problems, items = Rubric(markable(protocol)), Problems(), []
     for table in tables:
         fields, scores = _columns(table, rubric)
         for number, cells in table.rows:
             row = dict(zip(table.columns, cells, strict=True))
-            item, wrong = _item(row, fields, scores, rubric)
+            item, wrong = _item(protocol, row, fields, scores, rubric)
             items.append(item)
             for column, message in wrong.items():
                 problems.add(Problem(message, table.name, number, column))
@@ -44,7 +49,8 @@ def _columns(table: Table, rubric: Rubric) -> tuple[dict[str, str], dict[str, st
         for heading in reversed(headings)
         if heading in by_heading
     }
-    scores = {key: column for column in table.columns if (key := rubric.key(column))}
+    others = (column for column in table.columns if column not in fields.values())
+    scores = {key: column for column in others if (key := rubric.key(column))}
     for field in ("case", "response"):
         if field not in fields:
             raise BadFile(Problem(f"There is no column “{field}”.", table.name))
@@ -52,13 +58,17 @@ def _columns(table: Table, rubric: Rubric) -> tuple[dict[str, str], dict[str, st
     known = {*scores.values(), *fields.values(), *(by_heading.get(h) for h in HEADINGS["case"])}
     for column in table.columns:
         if column not in known and table.values(column):
-            message = f"This is none of the rubric's scales: {', '.join(rubric.by_key)}."
+            message = f"This is none of the rubric's dimensions: {', '.join(rubric.by_key)}."
             raise BadFile(Problem(f"{message} Rename or remove it.", table.name, column=column))
     return fields, scores
 
 
 def _item(
-    row: dict[str, str], fields: dict[str, str], scores: dict[str, str], rubric: Rubric
+    protocol: Protocol,
+    row: dict[str, str],
+    fields: dict[str, str],
+    scores: dict[str, str],
+    rubric: Rubric,
 ) -> tuple[TrainingItem, dict[str, str]]:
     """A row's item, and what is wrong with it by column."""
     texts = {field: row[column] for field, column in fields.items()}
@@ -69,20 +79,31 @@ def _item(
             wrong[fields[field]] = f"Keep this to {LONGEST_TEXT:,} characters."
     if use not in IS_EXAMPLE:
         wrong[fields["use"]] = "Write “example” or “training”."
-    reference = {}
+    try:
+        texts["criteria"] = tidy_criteria(texts.get("criteria", ""))
+    except Refused as refusal:
+        wrong[fields["criteria"]] = str(refusal)
+    item = TrainingItem(**texts, reference={}, is_example=IS_EXAMPLE.get(use, False))
     for key, column in scores.items():
         try:
-            if row[column] and (score := rubric.read(key, row[column])) is not None:
-                reference[key] = score
+            if row[column] and (score := _score(item, rubric, key, row[column])) is not None:
+                item.reference[key] = score
         except NotAScore as error:
             wrong[column] = str(error)
     try:
-        if (
-            rubric.protocol
-            and not wrong
-            and not check_answers(rubric.protocol, reference, partial=True)
-        ):
+        if not wrong and not check(protocol, item, item.reference):
             wrong[""] = "There is no reference score."
     except InvalidAnswers as invalid:
         wrong |= {scores[key]: message for key, message in invalid.problems.items()}
-    return TrainingItem(**texts, reference=reference, is_example=IS_EXAMPLE.get(use, False)), wrong
+    return item, wrong
+
+
+def _score(item: TrainingItem, rubric: Rubric, key: str, text: str) -> Value | None:
+    kind = rubric.by_key[key].kind
+    if item.is_pair and kind != "preference":
+        raise NotAScore("A row with “versus” is a pair, and takes only preferences. Split the row.")
+    if item.is_pair:
+        return winner(text, "1", "2")
+    if kind == "checklist" and not item.criteria:
+        raise NotAScore("Give the criteria that these answer, in a column “criteria”.")
+    return rubric.read(key, text)

@@ -1,20 +1,23 @@
 """Where a coordinator writes the examples and the training set."""
 
 from django.contrib import messages
+from django.forms import model_to_dict
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.template.defaultfilters import pluralize
 
 from ratings.models import Standing, TrainingItem
 from ratings.onboarding import training
 from ratings.onboarding.forms import TrainingFileForm, TrainingItemForm
 from ratings.onboarding.importing import read_items
+from ratings.onboarding.marking import markable, percent_matching
 from studies.access import requires
 from studies.errors import Refused
 from studies.models import Member
-from studies.protocol import InvalidAnswers
+from studies.protocol import InvalidAnswers, Protocol
+from studies.protocol.criteria import read_criteria
 from studies.rubric_form import read_form
 from studies.tables.reader import check_file_size
+from studies.words import counted
 
 
 @requires("coordinator")
@@ -31,11 +34,15 @@ def training_set(request: HttpRequest, viewer: Member) -> HttpResponse:
         except Refused as refusal:
             upload.add_error(None, str(refusal))
         else:
-            messages.success(request, f"Added {added} response{pluralize(added)}.")
+            messages.success(request, f"Added {counted(added, 'training item')}.")
             return redirect("training", study.slug)
     results = Standing.objects.filter(member__study=study).exclude(percent=None)
+    items = training.items_of(study)
+    marks = training.first_tries(study, [i for i in items if training.fits(study.protocol, i)])
+    matched = {pk: percent_matching(each) for pk, each in marks.items() if each}
     context = {
-        "items": [(item, training.fits(study.protocol, item)) for item in training.items_of(study)],
+        "items": [(item, item.pk in marks, matched.get(item.pk)) for item in items],
+        "dimensions": markable(study.protocol).dimensions,
         "upload": upload,
         "asked": study.protocol.onboarding,
         "results": results.select_related("member").order_by("member"),
@@ -45,34 +52,50 @@ def training_set(request: HttpRequest, viewer: Member) -> HttpResponse:
 
 @requires("coordinator")
 def training_item(request: HttpRequest, viewer: Member, pk: int | None = None) -> HttpResponse:
-    study = viewer.study
-    item, initial = TrainingItem(study=study, reference={}), {}
+    study, protocol = viewer.study, viewer.study.protocol
+    item = TrainingItem(study=study, reference={})
+    pair = bool(protocol.preferences) and ("pair" in request.GET or not protocol.rates_singly)
     if pk is not None:
         item = get_object_or_404(TrainingItem, study=study, is_removed=False, pk=pk)
-        initial = {name: getattr(item, name) for name in ("case", "response", "explanation")}
-        initial["use"] = "example" if item.is_example else "practice"
+        pair = item.is_pair
         if "remove" in request.POST:
             training.remove_item(item, viewer)
-            messages.success(request, "Removed.")
+            messages.success(request, "Removed from the training.")
             return redirect("training", study.slug)
-    form = TrainingItemForm(request.POST or None, initial=initial)
-    dimensions = training.scores_only(study.protocol).dimensions
+    initial = model_to_dict(item) | {"use": "example" if item.is_example else "practice"}
+    form = TrainingItemForm(protocol, request.POST or None, initial=initial, pair=pair)
     # The coordinator is writing the reference, not forming a first impression.
-    dimensions = [d.model_copy(update={"first_impression": False}) for d in dimensions]
-    context = {"form": form, "item": item, "dimensions": dimensions}
+    dimensions = [
+        dimension.model_copy(update={"first_impression": False})
+        for dimension in markable(protocol).dimensions_for(None, pair=pair)
+    ]
+    context = {"form": form, "item": item, "pair": pair, "dimensions": dimensions}
     if form.is_bound:
         item.reference, _ = read_form(dimensions, request.POST)
-    if form.is_valid():
-        item.is_example = form.cleaned_data.pop("use") == "example"
-        for name, text in form.cleaned_data.items():
-            setattr(item, name, text.replace("\r\n", "\n"))
-        try:
-            training.save_item(item, viewer)
-        except InvalidAnswers as invalid:
-            context["problems"] = invalid.problems
-        except Refused as refusal:
-            form.add_error(None, str(refusal))
-        else:
-            messages.success(request, "Saved.")
-            return redirect("training", study.slug)
+        is_valid = form.is_valid()
+        _fill(protocol, item, form)
+        if is_valid and "rescore" not in request.POST:
+            try:
+                training.save_item(item, viewer)
+            except InvalidAnswers as invalid:
+                context["problems"] = invalid.problems
+            except Refused as refusal:
+                form.add_error(None, str(refusal))
+            else:
+                messages.success(request, "Saved.")
+                return redirect("training", study.slug)
     return render(request, "onboarding/training_item.html", context)
+
+
+def _fill(protocol: Protocol, item: TrainingItem, form: TrainingItemForm) -> None:
+    """Each criterion keeps its answer by its wording, since lines may have been added or moved."""
+    given = dict(form.cleaned_data)
+    item.is_example = given.pop("use", "") == "example"
+    for name, text in given.items():
+        setattr(item, name, text.replace("\r\n", "\n"))
+    if protocol.checklist and "criteria" in form.fields:
+        key, shown = protocol.checklist.key, form.data.get("criteria_shown", "")
+        item.criteria = given.get("criteria", shown)
+        met = dict(zip(read_criteria(shown), item.reference.pop(key, ()), strict=False))
+        if item.criteria:
+            item.reference[key] = [met.get(criterion) for criterion in item.checklist]

@@ -1,32 +1,27 @@
 """The training set, and a rater's attempts at it."""
 
+import json
+from collections import Counter
 from random import Random
 
 from django.db import transaction
 
 from ratings.models import Standing, TrainingAnswer, TrainingItem
-from ratings.onboarding.marking import Mark, mark, percent_matching
+from ratings.onboarding.marking import Mark, check, mark, percent_matching
 from studies import audit
 from studies.audit import Actor
 from studies.errors import Refused
 from studies.models import Member, Study
-from studies.protocol import Answers, InvalidAnswers, Protocol, check_answers
+from studies.protocol import Answers, InvalidAnswers, Protocol
 
 MOST_ITEMS = 100
 LONGEST_TEXT = 50_000
-LONGEST_SECONDS = (
-    15 * 60
-)  # Longer than this on one response, and the rater was doing something else.
+# Longer than this on one response, and the rater was doing something else.
+LONGEST_SECONDS = 15 * 60
 
 
 def items_of(study: Study) -> list[TrainingItem]:
     return list(TrainingItem.objects.filter(study=study, is_removed=False))
-
-
-def scores_only(protocol: Protocol) -> Protocol:
-    """The rubric as training asks it. Free text and reasons cannot be marked, so it asks none."""
-    bare = [d.model_copy(update={"comment": "none", "role": "none"}) for d in protocol.scales]
-    return protocol.model_copy(update={"dimensions": bare})
 
 
 def unfit_items(study: Study) -> list[TrainingItem]:
@@ -36,13 +31,16 @@ def unfit_items(study: Study) -> list[TrainingItem]:
 
 def fits(protocol: Protocol, item: TrainingItem) -> bool:
     try:
-        return bool(check_answers(protocol, item.reference, partial=True))
+        return bool(check(protocol, item, item.reference))
     except InvalidAnswers:
         return False
 
 
 def items_for(member: Member) -> list[TrainingItem]:
-    return [item for item in items_of(member.study) if fits(member.study.protocol, item)]
+    """Those with a reference for something that this rater's group is asked."""
+    protocol = member.study.protocol
+    asked = {dimension.key for dimension in protocol.dimensions_for(member.group, pair=None)}
+    return [i for i in items_of(member.study) if fits(protocol, i) and asked & i.reference.keys()]
 
 
 def practice_for(member: Member, attempt: int) -> list[TrainingItem]:
@@ -57,7 +55,17 @@ def answers_of(member: Member, attempt: int) -> dict[int, TrainingAnswer]:
 
 
 def marks_of(member: Member, answer: TrainingAnswer) -> list[Mark]:
-    return mark(member.study.protocol, answer.answers, answer.item.reference)
+    return mark(member.study.protocol, answer.item, answer.answers)
+
+
+def first_tries(study: Study, items: list[TrainingItem]) -> dict[int, list[Mark]]:
+    """Every rater's marks on each item. One that most get wrong may have a doubtful reference."""
+    by_pk = {item.pk: item for item in items}
+    rows = TrainingAnswer.objects.filter(item__in=items, attempt=1).values_list("item", "answers")
+    marks: dict[int, list[Mark]] = {pk: [] for pk in by_pk}
+    for (pk, answers), raters in Counter((pk, json.dumps(each)) for pk, each in rows).items():
+        marks[pk] += mark(study.protocol, by_pk[pk], json.loads(answers)) * raters
+    return marks
 
 
 @transaction.atomic
@@ -65,10 +73,10 @@ def save_item(item: TrainingItem, actor: Actor) -> TrainingItem:
     """An item that someone has answered is replaced, not changed, so their marks stand."""
     study = Study.objects.lock(item.study_id)
     if study.is_over:
-        raise Refused("This study is closed.")
+        raise Refused("This study is closed, so its training can no longer change.")
     if item.pk is None and len(items_of(study)) >= MOST_ITEMS:
-        raise Refused(f"A study has up to {MOST_ITEMS} training items.")
-    item.reference = check_answers(scores_only(study.protocol), item.reference, partial=True)
+        raise Refused(f"A study has up to {MOST_ITEMS} training items. Remove one first.")
+    item.reference = check(study.protocol, item, item.reference)
     if not item.reference:
         raise Refused("Give at least one reference score.")
     if item.pk and TrainingAnswer.objects.filter(item=item).exists():
@@ -87,14 +95,18 @@ def remove_item(item: TrainingItem, actor: Actor) -> None:
 
 @transaction.atomic
 def add_items(study: Study, actor: Actor, items: list[TrainingItem]) -> int:
-    """Returns how many were new: one with the same case and response is there already."""
+    """Returns how many were new: one with the same case and responses is there already."""
     Study.objects.lock(study.pk)
-    there = {(item.case, item.response) for item in items_of(study)}
-    new = {(i.case, i.response): i for i in items if (i.case, i.response) not in there}
+    there = {_texts(item) for item in items_of(study)}
+    new = {_texts(item): item for item in items if _texts(item) not in there}
     for item in new.values():
         item.study = study
         save_item(item, actor)
     return len(new)
+
+
+def _texts(item: TrainingItem) -> tuple[str, str, str]:
+    return item.case, item.response, item.versus
 
 
 def copy_training(source: Study, target: Study) -> None:
@@ -113,7 +125,7 @@ def answer(
     if standing.training != Standing.Training.OPEN or standing.attempt != attempt:
         return
     fields = {
-        "answers": check_answers(scores_only(member.study.protocol), answers, group=member.group),
+        "answers": check(member.study.protocol, item, answers, member.group),
         "seconds": min(max(seconds, 0), LONGEST_SECONDS),
     }
     TrainingAnswer.objects.get_or_create(member=member, attempt=attempt, item=item, defaults=fields)
@@ -156,7 +168,7 @@ def allow_another_try(member: Member, actor: Actor) -> None:
     """After failing, or to retrain someone who is already rating."""
     standing = Standing.objects.lock(member)
     if not practice_for(member, standing.attempt):
-        raise Refused("This study has no training set.")
+        raise Refused("This study has no training set. Add one under Team > Training.")
     if standing.training == Standing.Training.OPEN:
         return
     standing.training, standing.cleared_for = Standing.Training.OPEN, ""

@@ -10,12 +10,12 @@ from django.views.decorators.http import require_POST
 
 from ratings.models import Standing, TrainingAnswer
 from ratings.onboarding import actions, forms, training
-from ratings.onboarding.marking import mark
+from ratings.onboarding.marking import asked_about, mark
 from ratings.onboarding.steps import STEP_NAMES, Step, digest, steps_left, steps_of
 from ratings.rater.reading import reading_from
 from studies.access import requires
 from studies.models import Member
-from studies.protocol import Dimension, InvalidAnswers
+from studies.protocol import InvalidAnswers
 from studies.rubric_form import read_form
 
 FORMS: dict[Step, type[forms.StepForm]] = {
@@ -95,10 +95,7 @@ def _guide(member: Member) -> dict[str, Any]:
     dimensions = protocol.dimensions_for(member.group, pair=None)
     keys = {dimension.key for dimension in dimensions}
     examples = [
-        (
-            item,
-            mark(protocol, {k: v for k, v in item.reference.items() if k in keys}, item.reference),
-        )
+        (item, mark(protocol, item, {k: v for k, v in item.reference.items() if k in keys}))
         for item in training.items_for(member)
         if item.is_example
     ]
@@ -114,7 +111,8 @@ def _training(request: HttpRequest, viewer: Member, context: dict[str, Any]) -> 
     given = training.answers_of(viewer, standing.attempt)
     if not (left := [item for item in items if item.pk not in given]):
         return redirect("onboarding", viewer.study.slug)
-    item, dimensions, shown_at = left[0], _practised(viewer), time.time()
+    item, shown_at = left[0], time.time()
+    dimensions = asked_about(viewer.study.protocol, item, viewer.group)
     if request.method == "POST":
         pk, attempt, shown_at = _read_ticket(request)
         if (pk, attempt) != (item.pk, standing.attempt):
@@ -128,8 +126,10 @@ def _training(request: HttpRequest, viewer: Member, context: dict[str, Any]) -> 
             context["problems"] = invalid.problems
         else:
             return redirect("training-feedback", viewer.study.slug, attempt, pk)
+    texts = (item.case, {}, "", item.response, [], item.versus or None, [])
     context |= {
-        "reading": reading_from(viewer.study, (item.case, {}, "", item.response, [])),
+        "reading": reading_from(viewer.study, texts),
+        "criteria": item.checklist,
         "dimensions": dimensions,
         "number": len(items) - len(left) + 1,
         "total": len(items),
@@ -144,10 +144,6 @@ def _read_ticket(request: HttpRequest) -> tuple[int, int, float]:
     except signing.BadSignature:
         raise Http404 from None
     return pk, attempt, shown_at
-
-
-def _practised(member: Member) -> list[Dimension]:
-    return training.scores_only(member.study.protocol).dimensions_for(member.group)
 
 
 def _misses(member: Member, standing: Standing) -> dict[str, Any]:

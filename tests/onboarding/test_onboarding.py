@@ -191,8 +191,8 @@ def test_marking_tolerates_a_near_score_but_not_on_harm_or_na():
     [harm], [severity] = protocol.with_role("harm"), protocol.with_role("severity")
     reference = best_answers(protocol)
     near = {"helpfulness": reference["helpfulness"] - 1, "correctness": "N/A", harm.key: 1}
-    marks = mark(protocol, reference | near | {severity.key: 0}, reference)
-    assert {m.dimension.key for m in marks if not m.matches} == {"correctness", harm.key}
+    marks = mark(protocol, TrainingItem(reference=reference), reference | near | {severity.key: 0})
+    assert {m.question.dimension.key for m in marks if not m.matches} == {"correctness", harm.key}
     assert percent_matching(marks) == 60
 
 
@@ -221,8 +221,8 @@ def upload(study, text):
 def test_a_training_set_imports_once():
     study = make_study()
     text = "Case,Response,Accuracy,use,explanation\nQ1,A1,4,Example,Why\nQ2,A2,2.0,,\n"
-    assert "Added 2 responses" in upload(study, text)
-    assert "Added 0 responses" in upload(study, text)
+    assert "Added 2 training items" in upload(study, text)
+    assert "Added 0 training items" in upload(study, text)
     rows = TrainingItem.objects.values_list("case", "reference", "is_example", "explanation")
     assert list(rows) == [("Q1", {"accuracy": 4}, True, "Why"), ("Q2", {"accuracy": 2}, False, "")]
 
