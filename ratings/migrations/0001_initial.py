@@ -544,6 +544,8 @@ class Migration(migrations.Migration):
                 ),
                 ("case", models.TextField()),
                 ("response", models.TextField()),
+                ("versus", models.TextField(blank=True)),
+                ("criteria", models.TextField(blank=True)),
                 ("reference", models.JSONField()),
                 ("explanation", models.TextField(blank=True)),
                 ("is_example", models.BooleanField(default=False)),
