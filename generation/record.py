@@ -11,6 +11,7 @@ from generation.prompts import sent_turns
 from generation.providers.settings import describe_settings
 from generation.systems.actions import recipes_of
 from studies.models import Study
+from studies.words import listed
 
 ACCESS: dict[str, str] = {
     Recipe.Source.PASTED: "A chat window, with answers pasted into ClinEval",
@@ -83,11 +84,10 @@ def _knowledge(recipe: Recipe) -> str:
     if not recipe.knowledge:
         return ""
     names = list(recipe.knowledge.documents.order_by("name").values_list("name", flat=True))
-    listed = ", ".join(names[:10]) + (f" and {len(names) - 10} more" if names[10:] else "")
     otherwise = "the model answered unaided" if recipe.answers_without_sources else "“no sources”"
     return (
-        f"{recipe.knowledge.name} ({listed}). Up to {recipe.passages} passages for each case, "
-        f"retrieved by BM25; where none was relevant, {otherwise}."
+        f"{recipe.knowledge.name} ({listed(names, 10)}). Up to {recipe.passages} passages for each "
+        f"case, retrieved by BM25; where none was relevant, {otherwise}."
     )
 
 

@@ -5,7 +5,7 @@ from functools import wraps
 from typing import Any, cast
 
 from django.contrib.auth.views import redirect_to_login
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponseBase
 
 from clineval.accounts.models import User
@@ -109,8 +109,7 @@ def account_of(request: HttpRequest) -> User:
 
 
 def is_staff(user: User) -> bool:
-    runs_a_study = Q(is_admin=True) | Q(is_coordinator=True)
-    return user.may_create_studies or _members().filter(runs_a_study, user=user).exists()
+    return user.may_create_studies or Member.objects.staff().filter(user=user).exists()
 
 
 def _turn_away(request: HttpRequest) -> HttpResponseBase:

@@ -5,9 +5,8 @@ from importlib.resources import files
 import yaml
 
 from analysis.report.flow import Fates
-from analysis.report.phrases import listed
 from analysis.report.tree import Block, Paragraph, Report, Section, Table
-from studies.words import counted
+from studies.words import counted, listed
 
 RECORDED, PARTLY, OPEN = "Recorded", "In part", "Open"
 Answer = tuple[str, str]

@@ -2,9 +2,9 @@
 
 from analysis.report.data import RESPONSE
 from analysis.report.flow import ENDINGS, Fates
-from analysis.report.phrases import listed, tally
+from analysis.report.phrases import tally
 from analysis.report.tree import Block, Cell, Paragraph, Section, Table, count, share
-from studies.words import counted
+from studies.words import counted, listed
 
 
 def with_third_rater(fates: Fates) -> int:

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from analysis.report.data import Dataset, StudyRecord
 from analysis.report.flow import Fates
-from analysis.report.phrases import listed, was
+from analysis.report.phrases import was
 from analysis.report.tree import Block, Cell, Paragraph, Section, Table
 from studies.protocol import Dimension, Protocol
-from studies.words import counted
+from studies.words import counted, listed
 
 ORDERS = {
     "by_case": "with the responses to one case together",

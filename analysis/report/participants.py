@@ -6,7 +6,7 @@ import pandas as pd
 
 from analysis.report.data import Dataset
 from analysis.report.flow import Fates
-from analysis.report.phrases import capital, listed
+from analysis.report.phrases import capital
 from analysis.report.tree import (
     Cell,
     Paragraph,
@@ -17,6 +17,7 @@ from analysis.report.tree import (
     percent,
     share,
 )
+from studies.words import listed
 
 MOST_CATEGORIES = 30
 NOT_GIVEN = "Not given"

@@ -1,6 +1,6 @@
 """Small pieces of English that the report's sentences share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
@@ -10,14 +10,6 @@ from studies.protocol import NA, Dimension
 
 def was(n: int) -> str:
     return "was" if n == 1 else "were"
-
-
-def listed(items: Iterable[str], most: int | None = None) -> str:
-    names = list(items) or [""]
-    if most and len(names) > most:
-        names = [*names[: most - 1], f"{len(names) - most + 1} others"]
-    *others, last = names
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 def capital(text: str) -> str:

@@ -119,7 +119,6 @@ def unblind(request: HttpRequest, viewer: Member) -> HttpResponse:
     waiting = Assignment.objects.waiting().filter(member__study=study, round=0)
     context = {
         "waiting": waiting.count() if study.is_running else 0,
-        "by_staff": waiting.filter(member__is_coordinator=True).count()
-        + waiting.filter(member__is_admin=True, member__is_coordinator=False).count(),
+        "by_staff": waiting.filter(member__in=study.members.staff()).count(),
     }
     return render(request, "results/unblind.html", context)

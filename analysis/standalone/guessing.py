@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from analysis.report.data import Dataset
-from analysis.report.phrases import capital, listed
+from analysis.report.phrases import capital
 from analysis.standalone import tables
 from analysis.standalone.finals import by_response, in_slots
 from studies.errors import Refused
@@ -18,7 +18,7 @@ from studies.protocol import NA, Protocol, parse_protocol
 from studies.protocol.schema import RESERVED_KEYS
 from studies.tables.rows import Contents
 from studies.tables.scale import dimension_key
-from studies.words import counted
+from studies.words import counted, listed
 
 LARGEST_SCORE = 1000
 MOST_LEVELS = 101

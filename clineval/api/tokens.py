@@ -14,7 +14,7 @@ from studies import audit
 from studies.access import members_for
 from studies.audit import Actor
 from studies.errors import Refused
-from studies.models import Study, Token
+from studies.models import Member, Study, Token
 
 PREFIX = "clineval_"  # So that a scanner for leaked secrets can know one.
 MOST_DAYS = 365
@@ -24,7 +24,7 @@ USE_NOTED_EVERY = timedelta(minutes=5)
 
 
 def studies_run_by(user: User) -> QuerySet[Study]:
-    members = members_for(user).exclude(is_admin=False, is_coordinator=False)
+    members = members_for(user) & Member.objects.staff()
     return Study.objects.filter(pk__in=members.values("study")).defer("document")
 
 

@@ -59,7 +59,7 @@ def _preparing(study: Study) -> list[Step]:
             steps.append(Step(name, f"{counted(count, noun)}.", route))
         else:
             steps.append(Step(name, f"No {noun}s yet.", where, action, done=False))
-    held = study.cases.filter(needs_review=True, excluded_reason="").count()
+    held = study.cases.held().count()
     if held and not study.is_over:
         summary = f"{counted(held, 'case')} may hold identifiers, and must be reviewed."
         steps[1] = Step("Cases", summary, "cases", "Review the cases", done=False)
@@ -73,7 +73,7 @@ def _rating(study: Study) -> list[Step]:
             Step("Rating", launch, "launch", "Check and launch", done=False),
             Step("Resolve", "Disagreements and harm flags come here.", "desk", done=False),
         ]
-    reviews = Review.objects.filter(study=study, purpose=Review.Purpose.STUDY)
+    reviews = Review.objects.of(study)
     states = dict(reviews.exclude(state="excluded").values_list("state").annotate(Count("pk")))
     total, finished = sum(states.values()), states.get(Review.State.RESOLVED, 0)
     summary = f"{finished:,} of {counted(total, study.protocol.unit)} finished."
@@ -90,7 +90,7 @@ def _rating(study: Study) -> list[Step]:
 
 
 def _resolving(study: Study, states: dict[str, int]) -> Step:
-    flags = Referral.objects.filter(study=study).exclude(waiting_since=None).count()
+    flags = Referral.objects.waiting().filter(study=study).count()
     waits = {
         "for a third rater": states.get(Review.State.THIRD),
         "in Delphi": states.get(Review.State.DELPHI),

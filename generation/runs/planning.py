@@ -5,10 +5,9 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from django.template.defaultfilters import pluralize
-
 from generation.models import Recipe
 from studies.models import Study
+from studies.words import counted
 
 # Taken for a reply's length when no token limit is set.
 USUAL_REPLY = 1000
@@ -78,7 +77,7 @@ class Plan:
 
     def sentences(self) -> list[str]:
         return [
-            f"{host} will receive case text in {requests:,} request{pluralize(requests)}: "
+            f"{host} will receive case text in {counted(requests, 'request')}: "
             f"about {tokens_in:,} tokens in and {tokens_out:,} out."
             for host, requests, tokens_in, tokens_out in self.rows()
         ] + self.notes

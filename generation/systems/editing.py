@@ -15,7 +15,7 @@ from generation.systems.fields import known_fields
 from generation.systems.forms import SystemForm
 from generation.systems.views import recipe_or_404
 from studies.access import requires
-from studies.errors import Refused
+from studies.forms import refusal_on
 from studies.key import require_sight_of_systems
 from studies.models import Member
 
@@ -61,10 +61,8 @@ def _page(
 ) -> HttpResponse:
     study = viewer.study
     if form.is_valid():
-        try:
+        with refusal_on(form):
             return redirect("system", study.slug, save(form.cleaned_data["name"]).pk)
-        except Refused as refusal:
-            form.add_error(None, str(refusal))
     context = {
         "form": form,
         "title": title,

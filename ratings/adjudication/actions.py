@@ -13,7 +13,9 @@ from ratings.adjudication.advancing import advance_many
 from ratings.adjudication.holds import held_back, serving
 from ratings.adjudication.rule import THIRD_SLOT
 from ratings.adjudication.voting import ballot_dimensions
+from ratings.assigning.writing import lock_reviews
 from ratings.models import Assignment, DelphiRound, Review
+from studies.bulk import batches
 from studies.models import Member, Study
 
 # Few enough that a rater who needs one of the locks hardly notices.
@@ -37,13 +39,9 @@ def advance_study(study: Study, *, everything: bool = False) -> None:
         pks = set(reviews.values_list("pk", flat=True))
     else:
         pks = {pk for found in _behind(study, reviews) for pk in found.values_list("pk", flat=True)}
-    in_order = sorted(pks)
-    for start in range(0, len(in_order), LOCKED_AT_ONCE):
+    for batch in batches(sorted(pks), LOCKED_AT_ONCE):
         with transaction.atomic():
-            batch = Review.objects.filter(pk__in=in_order[start : start + LOCKED_AT_ONCE]).order_by(
-                "pk"
-            )
-            advance_many(study, list(batch.select_for_update(no_key=True)))
+            advance_many(study, lock_reviews(batch))
 
 
 def _behind(study: Study, reviews: QuerySet[Review]) -> list[QuerySet[Review]]:

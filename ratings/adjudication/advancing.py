@@ -15,6 +15,7 @@ from ratings.assigning.items import NOT_NEEDED
 from ratings.models import Assignment, DelphiRound, Resolution, Review
 from ratings.panel import referrals
 from ratings.panel.flags import flags_harm
+from studies.bulk import batches
 from studies.models import Member, Study
 from studies.protocol import Protocol
 
@@ -31,8 +32,8 @@ _STATES = {
 
 def advance_many(study: Study, reviews: Sequence[Review], *, quietly: bool = False) -> None:
     """The caller holds the reviews' locks. `quietly`, for imports, assigns and mails nobody."""
-    for start in range(0, len(reviews), BATCH):
-        dossiers = load_dossiers(reviews[start : start + BATCH])
+    for batch in batches(reviews, BATCH):
+        dossiers = load_dossiers(batch)
         changes = _Changes(study.protocol, _last_resolutions(dossiers), quietly)
         for dossier in dossiers:
             dossier.review.study = study

@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
-from django.template.defaultfilters import pluralize
 from django.utils import timezone
 from django.utils.timesince import timeuntil
 
@@ -19,6 +18,7 @@ from ratings.models import Assignment, DelphiRound, Heartbeat, Review
 from ratings.progress.reminders import send_reminder
 from studies import audit, links
 from studies.models import Study
+from studies.words import counted
 
 # The scheduler comes every 30 seconds. A longer silence than this means that it was down.
 LONGEST_PAUSE = timedelta(minutes=2)
@@ -101,7 +101,7 @@ def _invite(held: DelphiRound) -> None:
     study = held.review.study
     if not held.invited_at:
         days = study.protocol.adjudication.delphi_days
-        left = timeuntil(held.deadline) if held.deadline else f"{days} day{pluralize(days)}"
+        left = timeuntil(held.deadline) if held.deadline else counted(days, "day")
         for key, ballot in ballots.items():
             body = (
                 "You and your colleagues scored a response differently. Please read their reasons "

@@ -1,17 +1,17 @@
 """What is still open in a study, and what closing it would make of that."""
 
 from django.db.models import Count
-from django.template.defaultfilters import pluralize
 
 from ratings.models import Referral, Review
 from studies.models import Study
+from studies.words import counted
 
 
 def what_closing_does(study: Study) -> list[str]:
     """One sentence for each kind of open item. Counts only, so that anyone may read them."""
-    reviews = Review.objects.filter(study=study, purpose=Review.Purpose.STUDY)
+    reviews = Review.objects.of(study)
     counts = dict(reviews.values_list("state").annotate(Count("pk")))
-    counts["panel"] = Referral.objects.filter(study=study, waiting_since__isnull=False).count()
+    counts["panel"] = Referral.objects.waiting().filter(study=study).count()
     short = "unfinished, with no final scores"
     if study.protocol.adjudication.rule == "none":
         short = "analysed with the ratings given so far"
@@ -29,7 +29,7 @@ def what_closing_does(study: Study) -> list[str]:
         "panel": "flagged as harmful will stay with the panel, which can go on after closing.",
     }
     return [
-        f"{count:,} {study.protocol.unit}{pluralize(count)} {fate}"
+        f"{counted(count, study.protocol.unit)} {fate}"
         for kind, fate in fates.items()
         if (count := counts.get(kind))
     ]

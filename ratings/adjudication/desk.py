@@ -52,7 +52,7 @@ def _open(study: Study) -> tuple[QuerySet[Review], QuerySet[Review], QuerySet[Re
     return (
         reviews.filter(state__in=DISPUTED),
         reviews.filter(recheck=True).exclude(state__in=DISPUTED),
-        Referral.objects.filter(study=study, waiting_since__isnull=False),
+        Referral.objects.waiting().filter(study=study),
     )
 
 
@@ -87,7 +87,7 @@ class Desk:
         """Something to page through, and to give to `lines` a page at a time."""
         if kind not in OTHER_KINDS:
             return [key for key in self.open if kind in ("", key.kind)]
-        reviews = Review.objects.filter(study=self.study, state=kind, purpose=Review.Purpose.STUDY)
+        reviews = Review.objects.of(self.study).filter(state=kind)
         shown = _matching(reviews, self.search).order_by("state_since", "ref")
         if not access.may_see_results(self.viewer):
             shown = shown.exclude(case__in=access.still_to_give(self.viewer).values("review__case"))
@@ -96,7 +96,7 @@ class Desk:
 
     def urgent_flags(self) -> int:
         flagged = {key.pk for key in self.open if key.kind == "panel"}
-        urgent = Referral.objects.filter(study=self.study, urgent=True, waiting_since__isnull=False)
+        urgent = Referral.objects.waiting().filter(study=self.study, urgent=True)
         return len(flagged & set(urgent.values_list("pk", flat=True)))
 
     def lines(self, page: Sequence[tuple]) -> list[Line]:

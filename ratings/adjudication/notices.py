@@ -10,7 +10,7 @@ from clineval.accounts import mail
 from clineval.base.address import absolute
 from ratings.adjudication.rule import THIRD_SLOT
 from ratings.models import Assignment, Referral, Review
-from ratings.panel.referrals import coordinators_of, panel_link, panel_of
+from ratings.panel.referrals import panel_link, panel_of
 from studies.models import Study
 
 STILL_NEWS = timedelta(days=7)
@@ -57,7 +57,7 @@ def _tell_coordinators(since: datetime) -> None:
         state_since__gt=since,
     )
     for study, day in _newest_by_study(stuck, "state_since"):
-        for member in coordinators_of(study):
+        for member in study.members.staff().select_related("user"):
             mail.queue(
                 member.email,
                 f"A disagreement in {study.title} needs you",

@@ -19,6 +19,7 @@ from ratings.progress import reminders
 from studies import audit
 from studies.errors import Refused
 from studies.models import Member
+from studies.words import counted
 
 MOST_DAYS = 90
 
@@ -75,7 +76,7 @@ def extend(coordinator: Member, review_id: int, days: int) -> None:
     due = list(review.assignments.waiting().filter(round=0, due_at__isnull=False))
     if (held := review.rounds.filter(ending="").first()) and held.deadline:
         held.deadline, held.reminded_at = max(held.deadline, now) + more, None
-        held.note(f"A coordinator extended the deadline by {days} day{'s' * (days > 1)}.")
+        held.note(f"A coordinator extended the deadline by {counted(days, 'day')}.")
         held.save()
     elif not due:
         raise Refused("There is no running deadline to extend.")

@@ -6,7 +6,6 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
 from clineval.accounts import mail
@@ -31,7 +30,9 @@ from ratings.panel.referrals import panel_of
 from ratings.rater.reading import reading_of
 from studies.access import requires
 from studies.errors import Refused
+from studies.forms import refusal_on
 from studies.models import Member, Study
+from studies.words import counted
 
 
 def _review(viewer: Member, ref: UUID) -> Review:
@@ -76,7 +77,7 @@ def told(request: HttpRequest, viewer: Member) -> HttpResponse:
         with suppress(ValueError, Refused):  # It has ended, or been held back, in the meantime.
             steering.confirm_told(viewer, _review(viewer, UUID(ref)).pk, int(number[:4]))
             started += 1
-    messages.success(request, f"The voters of {started} round{pluralize(started)} count as told.")
+    messages.success(request, f"The voters of {counted(started, 'round')} count as told.")
     return redirect("desk", viewer.study.slug)
 
 
@@ -122,10 +123,8 @@ def _may_decide(casefile: Casefile) -> bool:
 
 def _decide(viewer: Member, review: Review, form: DecisionForm) -> bool:
     said = {name: form.cleaned_data[name] for name in ("participants", "reason", "follows")}
-    try:
+    with refusal_on(form):
         record_decision(viewer, review.pk, form.scores(), **said)
-    except Refused as refusal:
-        form.add_error(None, str(refusal))
     return form.is_valid()
 
 
@@ -180,7 +179,7 @@ def _carry_out(viewer: Member, review_id: int, action: str, given: dict[str, int
         case "remind":
             if not (mailed := steering.remind(viewer, review_id)):
                 raise Refused("Nobody was mailed: they had a reminder today, or have no address.")
-            return f"{mailed} reminder{pluralize(mailed)} sent."
+            return f"{counted(mailed, 'reminder')} sent."
         case "extend":
             steering.extend(viewer, review_id, given["days"])
             return "The deadline is extended."

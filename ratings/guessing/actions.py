@@ -31,7 +31,7 @@ def still_to_guess(member: Member) -> dict[UUID, int]:
     study = member.study
     share = study.protocol.design.guess_share
     # Staff see letters, which names could give away. A rating link hides only their role.
-    knows = member.holds_key or member.is_coordinator or member.is_admin
+    knows = member.holds_key or member.is_staff
     if knows or not (share and study.is_running):
         return {}
     if still_to_give(member).exists() or not 2 <= len(candidates(study)) <= MOST_SYSTEMS:

@@ -6,7 +6,9 @@ from django.db.models import F
 
 from ratings.adjudication.actions import advance_many
 from ratings.assigning.roster import due_date
+from ratings.assigning.writing import lock_reviews
 from ratings.models import Assignment, Rating, Review
+from ratings.panel.flags import flags_harm
 from studies import audit
 from studies.actions import record_version
 from studies.audit import Actor
@@ -69,16 +71,14 @@ def amend(
 
 
 def _refer_earlier_flags(study: Study) -> None:
-    harms = study.protocol.with_role("harm")
     ratings = Rating.objects.filter(assignment__member__study=study)
     flagged = {
         review
         for review, answers in ratings.values_list("assignment__review", "answers").iterator()
-        if any(harm.is_critical(answers.get(harm.key)) for harm in harms)
+        if flags_harm(study.protocol, answers)
     }
     for batch in batches(sorted(flagged)):
-        reviews = Review.objects.filter(pk__in=batch).order_by("pk")
-        advance_many(study, list(reviews.select_for_update(no_key=True)))
+        advance_many(study, lock_reviews(batch))
 
 
 def _move_deadlines(study: Study, old_days: int | None) -> None:

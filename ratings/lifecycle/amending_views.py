@@ -9,7 +9,7 @@ from ratings.lifecycle import amending
 from studies.access import requires
 from studies.editor import actions
 from studies.editor.views import show
-from studies.errors import Refused
+from studies.forms import refusal_on
 from studies.models import Member
 from studies.protocol import parse_protocol
 from studies.protocol.changes import differences, undone
@@ -46,11 +46,8 @@ def amend(request: HttpRequest, viewer: Member) -> HttpResponse:
     if not any(judged.rewording for judged in changes):
         del form.fields["same_meaning"]
     if form.is_valid():
-        try:
+        with refusal_on(form):
             version = amending.amend(study, viewer, proposed, over=over, **form.cleaned_data)
-        except Refused as refusal:
-            form.add_error(None, str(refusal))
-        else:
             messages.success(request, f"Version {version.number} is in force.")
             return redirect("versions", study.slug)
     refused = sum(bool(judged.refusal) for judged in changes)

@@ -13,16 +13,17 @@ from clineval.base.address import is_this_computer_only
 from generation.models import Judge, Run
 from generation.runs.actions import open_run
 from ratings.assigning.gaps import sum_up
-from ratings.assigning.handout import next_seed, study_reviews, unopened
+from ratings.assigning.handout import next_seed, unopened
 from ratings.assigning.items import items_by_id
 from ratings.assigning.planner.plan import make_plan
 from ratings.assigning.planner.routing import item_id
 from ratings.assigning.roster import Roster, with_loads
 from ratings.assigning.sampling import left_to_judges
+from ratings.models import Review
 from ratings.onboarding.training import items_of, unfit_items
 from studies.models import Member, Response, Study
 from studies.protocol.judging import FEWEST_SAMPLED
-from studies.words import counted
+from studies.words import counted, listed
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def blockers(study: Study) -> list[Check]:
 def preview(study: Study) -> dict[str, Any]:
     """The plan that launching now would write: each rater's share, and what is left over."""
     roster = Roster(study)
-    opened = starmap(item_id, study_reviews(study).values_list("response", "versus"))
+    opened = starmap(item_id, Review.objects.of(study).values_list("response", "versus"))
     new = unopened(study, study.responses.ratable(), but=left_to_judges(study))
     items = items_by_id(roster, [*opened, *new])
     plan = make_plan(roster.rules, with_loads(roster.raters), items, next_seed(study))
@@ -80,13 +81,12 @@ def preview(study: Study) -> dict[str, Any]:
 
 
 def _names(members: list[Member]) -> str:
-    names = ", ".join(map(str, members[:5]))
-    return names if len(members) <= 5 else f"{names} and {len(members) - 5} more"
+    return listed(map(str, members), 6)
 
 
 def _material(study: Study) -> Iterator[Check]:
     cases, responses = study.cases.usable().count(), study.responses.ratable().count()
-    if held := study.cases.filter(needs_review=True, excluded_reason="").count():
+    if held := study.cases.held().count():
         text = f"{counted(held, 'case')} may hold identifiers, and will wait until reviewed."
         yield Check("warning", text, "identifiers")
     if not cases:

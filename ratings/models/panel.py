@@ -7,6 +7,11 @@ from clineval.base.evidence import AppendOnly
 from studies.models import Case, Member, Response, Study
 
 
+class ReferralQuerySet(models.QuerySet["Referral"]):
+    def waiting(self) -> "ReferralQuerySet":
+        return self.filter(waiting_since__isnull=False)
+
+
 class Referral(models.Model):
     """A response that someone flagged as harmful, and where the panel stands on it."""
 
@@ -24,6 +29,8 @@ class Referral(models.Model):
     # Empty once there is a verdict; set again by a flag that the verdict did not know of.
     waiting_since = models.DateTimeField(null=True, default=timezone.now)
     verdict = models.ForeignKey("PanelView", models.RESTRICT, null=True, related_name="+")
+
+    objects = ReferralQuerySet.as_manager()
 
 
 class PanelView(AppendOnly):

@@ -7,6 +7,10 @@ from studies.models import Case, Response, Study
 
 
 class ReviewQuerySet(models.QuerySet["Review"]):
+    def of(self, study: Study) -> "ReviewQuerySet":
+        """Those that its results rest on: no retest, and none that only a judge called for."""
+        return self.filter(study=study, purpose=Review.Purpose.STUDY)
+
     def lock(self, pk: int) -> "Review":
         return self.select_for_update(no_key=True, of=["self"]).get(pk=pk)
 

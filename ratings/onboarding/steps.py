@@ -86,8 +86,7 @@ def steps_left(member: Member, standing: Standing) -> list[Step]:
 
 def knows_key(member: Member) -> bool:
     """By what they are, not by how they signed in: a rating link does not make anyone forget."""
-    is_staff = member.is_admin or member.is_coordinator
-    return member.holds_key or (is_staff and member.study.unblinded_at is not None)
+    return member.holds_key or (member.is_staff and member.study.unblinded_at is not None)
 
 
 def digest(text: str) -> str:

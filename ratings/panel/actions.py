@@ -70,7 +70,7 @@ def _check(protocol: Protocol, view: PanelView) -> None:
 
 
 def remind_panel(study: Study, response_id: int) -> int:
-    if not Referral.objects.filter(response=response_id, waiting_since__isnull=False).exists():
+    if not Referral.objects.waiting().filter(response=response_id).exists():
         return 0
     subject = f"Reminder: the harm panel of {study.title}"
     return sum(

@@ -71,11 +71,6 @@ def panel_link(member: Member) -> str:
     return f"{links.link_for(member)}?panel"
 
 
-def coordinators_of(study: Study) -> list[Member]:
-    members = study.members.active().select_related("user")
-    return [member for member in members if "coordinator" in member.roles]
-
-
 def _raise_alarm(study: Study, responses: list[int]) -> None:
     """Tell the panel at once or, where there is none yet, those who can appoint one."""
     if not mail.is_set_up():
@@ -83,7 +78,7 @@ def _raise_alarm(study: Study, responses: list[int]) -> None:
     readers = {member: panel_link(member) for member in panel_of(study)}
     if not readers:
         desk = absolute(reverse("desk", args=[study.slug]))
-        readers = dict.fromkeys(coordinators_of(study), desk)
+        readers = dict.fromkeys(study.members.staff().select_related("user"), desk)
     for ref, rank in Referral.objects.filter(response__in=responses).values_list("ref", "rank"):
         for member, link in readers.items():
             mail.queue(

@@ -34,7 +34,7 @@ def tally(study: Study) -> dict[str, Any]:
             name: value.timestamp() if isinstance(value, datetime) else value
             for name, value in row.items()
         }
-    reviews = Review.objects.filter(study=study, purpose=Review.Purpose.STUDY)
+    reviews = Review.objects.of(study)
     reviews = reviews.exclude(state=Review.State.EXCLUDED)
     return {
         "raters": raters,

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
 from clineval.accounts import mail
@@ -23,6 +22,7 @@ from studies.access import requires
 from studies.links import link_to_copy
 from studies.models import Member
 from studies.tables.formulas import guarded
+from studies.words import counted
 
 # What a coordinator can do for one rater, with what the page then says.
 DEEDS: dict[str, tuple[Callable[[Member, Member], None], str]] = {
@@ -93,7 +93,7 @@ def remind(request: HttpRequest, viewer: Member) -> HttpResponse:
     chosen = request.POST.get("rater", "")
     only = [int(chosen)] if chosen.isdecimal() and len(chosen) < 12 else None
     sent, skipped = reminders.remind(viewer.study, viewer, only)
-    text = f"Sent {sent} reminder{pluralize(sent)}."
+    text = f"Sent {counted(sent, 'reminder')}."
     if skipped:
         text += f" {skipped} had one in the last day, or cannot be mailed."
     (messages.success if sent else messages.info)(request, text)

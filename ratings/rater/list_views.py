@@ -20,7 +20,7 @@ from ratings.models import Assignment, Rating
 from ratings.rater import actions, payloads, problems, worklist
 from ratings.rater.forms import DeclineForm, ProblemForm
 from studies.access import requires
-from studies.errors import Refused
+from studies.forms import refusal_on
 from studies.models import Member
 from studies.responses import markup
 
@@ -85,11 +85,8 @@ def decline(request: HttpRequest, member: Member, pk: UUID) -> HttpResponse:
     form = DeclineForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         reason = f"Outside their expertise. {form.cleaned_data['reason']}".strip()
-        try:
+        with refusal_on(form):
             assigning.decline(assignment, reason)
-        except Refused as refusal:
-            form.add_error(None, str(refusal))
-        else:
             messages.success(request, _("That response is off your list."))
             return redirect("rate", member.study.slug)
     return render(request, "rater/decline.html", frame(member) | {"form": form, "pk": pk})

@@ -1,7 +1,7 @@
 """Problems that raters report with a response."""
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -38,8 +38,7 @@ def report_problem(assignment: Assignment, kind: str, note: str = "") -> Problem
 def _tell_coordinators(study: Study) -> None:
     """At most one mail a day to each, and nothing of the report in it."""
     address = absolute(reverse("problems", args=[study.slug]))
-    staff = study.members.active().filter(Q(is_admin=True) | Q(is_coordinator=True))
-    for member in staff.filter(user__isnull=False).select_related("user"):
+    for member in study.members.staff().select_related("user"):
         mail.queue(
             member.email,
             f"A rater has reported a problem in {study.title}",

@@ -9,6 +9,10 @@ class CaseQuerySet(models.QuerySet["Case"]):
         """Those that may go to a model or a rater."""
         return self.filter(excluded_reason="", needs_review=False)
 
+    def held(self) -> "CaseQuerySet":
+        """Those that wait for a review of their likely identifiers."""
+        return self.filter(excluded_reason="", needs_review=True)
+
 
 class Case(models.Model):
     class AgeGroup(models.TextChoices):

@@ -5,6 +5,7 @@ from django.db import models
 from django.utils import timezone
 
 from studies.models.study import Study
+from studies.words import counted
 
 
 def new_link_token() -> str:
@@ -14,6 +15,9 @@ def new_link_token() -> str:
 class MemberQuerySet(models.QuerySet["Member"]):
     def active(self) -> "MemberQuerySet":
         return self.filter(removed_at=None)
+
+    def staff(self) -> "MemberQuerySet":
+        return self.active().filter(models.Q(is_admin=True) | models.Q(is_coordinator=True))
 
     def raters(self) -> "MemberQuerySet":
         """Those who can be given work."""
@@ -89,6 +93,11 @@ class Member(models.Model):
         return held | {"coordinator"} if self.is_admin else held
 
     @property
+    def is_staff(self) -> bool:
+        """By what they are, however they signed in."""
+        return self.is_admin or self.is_coordinator
+
+    @property
     def role_names(self) -> list[str]:
         """For display, in a fixed order, and without what being an admin implies."""
         shown = self.roles - {"coordinator"} if "admin" in self.roles else self.roles
@@ -96,7 +105,7 @@ class Member(models.Model):
 
     @property
     def background(self) -> list[str]:
-        years = "" if self.years is None else f"{self.years} year{'' if self.years == 1 else 's'}"
+        years = "" if self.years is None else counted(self.years, "year")
         return [fact for fact in (self.group, self.profession, years) if fact]
 
     @property

@@ -2,7 +2,6 @@ from django.contrib import messages
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
 from clineval.base.address import is_this_computer_only, site_url
@@ -10,11 +9,13 @@ from clineval.base.pages import page_of
 from studies import links
 from studies.access import requires
 from studies.errors import Refused
+from studies.forms import refusal_on
 from studies.models import Member, Study
 from studies.tables.formulas import guarded
 from studies.team import actions, invitations
 from studies.team.forms import AddPeopleForm, MemberForm
 from studies.team.people import read_people
+from studies.words import counted
 
 
 @requires("coordinator")
@@ -82,9 +83,9 @@ def add(request: HttpRequest, viewer: Member) -> HttpResponse:
 
 
 def _outcome(added: actions.Added, *, mailed: bool) -> str:
-    sentences = [f"Added {added.new} {pluralize(added.new, 'person,people')}."]
+    sentences = [f"Added {counted(added.new, 'person', 'people')}."]
     if known := len({member.pk for member in added.members}) - added.new:
-        sentences.append(f"{known} {pluralize(known, 'was,were')} already on the team.")
+        sentences.append(f"{counted(known, 'was', 'were')} already on the team.")
     if mailed and all(member.invited_at for member in added.members):
         return " ".join([*sentences, "Each has been sent an invitation."])
     return " ".join([*sentences, "Anyone not yet invited needs their own link, below."])
@@ -94,7 +95,7 @@ def _outcome(added: actions.Added, *, mailed: bool) -> str:
 @require_POST
 def invite_all(request: HttpRequest, viewer: Member) -> HttpResponse:
     sent = invitations.invite(_uninvited(viewer.study), viewer)
-    messages.success(request, f"{sent} invitation{pluralize(sent, ' is,s are')} on the way.")
+    messages.success(request, f"{counted(sent, 'invitation is', 'invitations are')} on the way.")
     return redirect("team", viewer.study.slug)
 
 
@@ -103,11 +104,8 @@ def member(request: HttpRequest, viewer: Member, pk: int) -> HttpResponse:
     member = get_object_or_404(viewer.study.members, pk=pk)
     form = MemberForm(request.POST or None, viewer=viewer, member=member)
     if form.is_valid():
-        try:
+        with refusal_on(form):
             actions.change_member(member, viewer, form.person())
-        except Refused as refusal:
-            form.add_error(None, str(refusal))
-        else:
             messages.success(request, f"Saved {member}.")
             return _back_to_team(viewer)
     is_staff = "coordinator" in member.roles

@@ -6,13 +6,14 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.report import phrases, tree
+from analysis.report import tree
 from analysis.report.results.outcomes import Outcome
 from analysis.report.tree import Block, Cell, Intervals, Table, Value
 from analysis.stats import reliability
 from analysis.stats.base import Undefined
 from analysis.stats.classical import Row
 from analysis.stats.comparison import Difference, Level
+from studies import words
 
 Rows = list[Sequence[Cell]]
 ALL_SYSTEMS = "All systems"
@@ -128,4 +129,4 @@ def table(key: str, caption: str, columns: Sequence[str], rows: Rows, *notes: st
 
 
 def listed(names: Iterable[str], most: int = 8) -> str:
-    return phrases.listed(names, most)
+    return words.listed(names, most)
