@@ -15,7 +15,7 @@ from ratings.assigning.items import READ_AT_ONCE, WRITTEN_AT_ONCE, items_by_id
 from ratings.assigning.planner.pairing import Answer, choose_pairs
 from ratings.assigning.planner.plan import make_plan
 from ratings.assigning.planner.routing import Gap, Item, Rater, item_id, parts_of
-from ratings.assigning.roster import Roster, with_loads
+from ratings.assigning.roster import Roster, pairings, with_loads
 from ratings.assigning.sampling import draw_sample, for_clinicians
 from ratings.assigning.writing import fewest_needed, offers_from, write_offers
 from ratings.models import Assignment, Review, Routing
@@ -77,9 +77,12 @@ def begun_among(items: Iterable[int]) -> set[int]:
     }
 
 
+def _plans_written(study: Study) -> int:
+    return Routing.objects.filter(study=study).values_list("plans", flat=True).first() or 0
+
+
 def next_seed(study: Study) -> str:
-    plans = Routing.objects.filter(study=study).values_list("plans", flat=True).first()
-    return f"{study.plan_seed} {plans or 0}"
+    return f"{study.plan_seed} {_plans_written(study)}"
 
 
 def unopened(study: Study, among: QuerySet[Response], but: Container[int] = ()) -> dict[int, int]:
@@ -130,7 +133,9 @@ def _give(roster: Roster, raters: list[Rater], items: list[Item], actor: Actor) 
     if not items:
         return {}
     study = roster.study
-    plan = make_plan(roster.rules, with_loads(raters), items, next_seed(study))
+    chooses_partners = (roster.rules.raters_per_response or 1) > 1
+    met = pairings(roster.everyone.values()) if chooses_partners and _plans_written(study) else []
+    plan = make_plan(roster.rules, with_loads(raters), items, next_seed(study), met)
     begun = begun_among(item.id for item in items if item.holders and plan.teams[item.id])
     if written := write_offers(roster, offers_from(plan, items, begun)):
         made = sum(len(offer.positions) + len(offer.retests) for offer in written)

@@ -2,23 +2,28 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from typing import NamedTuple
 from uuid import UUID
 
+from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
+from ratings.assigning.flagged import FLAGGED
 from ratings.assigning.handout import begun_among, next_seed, short_of_raters
 from ratings.assigning.items import OVERDUE, PASSED_ON, READ_AT_ONCE, items_by_id
-from ratings.assigning.planner.plan import make_plan
+from ratings.assigning.planner.plan import Plan, make_plan
 from ratings.assigning.planner.routing import Item, Rater, Router, item_id
-from ratings.assigning.roster import Roster, count_by_member, with_loads
-from ratings.assigning.writing import Offer, offers_from, write_offers
+from ratings.assigning.roster import Roster, count_by_member, pairings, with_loads
+from ratings.assigning.slots import fill_slot
+from ratings.assigning.writing import Offer, offers_from, take_back, write_offers
 from ratings.models import Assignment, Review, Standing
 from studies import audit
 from studies.bulk import batches
+from studies.errors import Refused
 from studies.models import Member, Study
 
 # So that the one rater who finished on time is not buried under everyone else's lists.
@@ -46,13 +51,18 @@ def overdue(study: Study) -> QuerySet[Assignment]:
 def reassign_overdue(roster: Roster) -> None:
     """Overdue work stays where it is until a rater who is keeping up can take it."""
     study = roster.study
-    if not (roster.rules.raters_per_response and study.protocol.design.reassign_overdue):
+    if not study.protocol.design.reassign_overdue:
         return
     lately = Assignment.objects.filter(
         member=OuterRef("pk"), state=Assignment.State.DONE, finished_at__gt=timezone.now() - AT_WORK
     )
     at_work = list(study.members.filter(Exists(lately)).values_list("pk", flat=True))
-    held = _rows(overdue(study).exclude(member__in=at_work).order_by("position"))
+    late = overdue(study).exclude(member__in=at_work).order_by("position")
+    # These have a number of raters of their own, also in a study where everyone rates.
+    for row in _rows(late, FLAGGED):
+        with suppress(Refused):  # The taker has seen its scores, or filled their cap, meanwhile.
+            _move_flagged(roster, row)
+    held = _rows(late) if roster.rules.raters_per_response else []
     begun = begun_among(row.item for row in held)
     for batch in batches(sorted(held, key=lambda row: row.item not in begun), READ_AT_ONCE):
         for urgent in (True, False):
@@ -62,6 +72,20 @@ def reassign_overdue(roster: Roster) -> None:
                 turn = {row.item: row for row in rows}
                 rows = [row for row in rows if turn[row.item] is not row]
                 _note_lapses(study, _move(roster, takers, list(turn.values()), OVERDUE))
+
+
+@transaction.atomic
+def _move_flagged(roster: Roster, row: Held) -> None:
+    Study.objects.lock(roster.study.pk)
+    seat = Assignment.objects.get(pk=row.pk)
+    review = Review.objects.lock(seat.review_id)
+    if not Assignment.objects.waiting().filter(pk=row.pk).exists():
+        return
+    plan = _plan(roster, _takers(roster), _without_holder(roster, [row], FLAGGED))
+    for taker in plan.teams.get(row.item, ()):
+        take_back([row.pk], Assignment.State.RELEASED, OVERDUE)
+        fill_slot(review, seat.slot, Member.objects.get(pk=taker))
+        _note_lapses(roster.study, [row])
 
 
 def find_more(roster: Roster, member: Member) -> int:
@@ -114,9 +138,9 @@ def _take(roster: Roster, taker: int, donor: int, most: int, behind: bool) -> in
     return len(_write(roster, with_loads([rater]), _whole_cases(items, most), rows, PASSED_ON))
 
 
-def _rows(assignments: QuerySet[Assignment]) -> list[Held]:
-    of_study = assignments.filter(review__purpose=Review.Purpose.STUDY)
-    rows = of_study.values_list("pk", "member", "review__response", "review__versus")
+def _rows(assignments: QuerySet[Assignment], purpose: str = Review.Purpose.STUDY) -> list[Held]:
+    wanted = assignments.filter(review__purpose=purpose)
+    rows = wanted.values_list("pk", "member", "review__response", "review__versus")
     return [Held(pk, member, item_id(*parts)) for pk, member, *parts in rows]
 
 
@@ -160,10 +184,12 @@ def _whole_cases(items: list[Item], most: int) -> list[Item]:
     return chosen
 
 
-def _without_holder(roster: Roster, rows: Iterable[Held]) -> list[Item]:
+def _without_holder(
+    roster: Roster, rows: Iterable[Held], purpose: str = Review.Purpose.STUDY
+) -> list[Item]:
     leaving = {row.item: row.member for row in rows}
     items = []
-    for item in items_by_id(roster, leaving):
+    for item in items_by_id(roster, leaving, purpose):
         staying = tuple(rater for rater in item.holders if rater.id != leaving[item.id])
         barred = item.barred | {leaving[item.id]}
         items.append(replace(item, holders=staying, barred=barred, seats=len(staying) + 1))
@@ -176,14 +202,18 @@ def _move(roster: Roster, takers: list[Rater], rows: list[Held], reason: str) ->
     return [by_response[offer.item.id] for offer in written]
 
 
+def _plan(roster: Roster, takers: list[Rater], items: list[Item]) -> Plan:
+    met = pairings(rater for item in items for rater in item.holders) if takers[1:] else []
+    rules = replace(roster.rules, retest_share=0.0)
+    return make_plan(rules, takers, items, next_seed(roster.study), met)
+
+
 def _write(
     roster: Roster, takers: list[Rater], items: list[Item], rows: dict[int, Held], reason: str
 ) -> list[Offer]:
     if not items:
         return []
-    plan = make_plan(
-        replace(roster.rules, retest_share=0.0), takers, items, next_seed(roster.study)
-    )
+    plan = _plan(roster, takers, items)
     offers = offers_from(plan, items, begun_among(item.id for item in items))
     for offer in offers:
         if row := rows.get(offer.item.id):

@@ -10,7 +10,8 @@ from django.db.models import Count, Exists, F, OuterRef, Q
 from django.utils import timezone
 
 from ratings.assigning.planner.routing import Profession, Rater, Rules, specialty_keys
-from ratings.models import Assignment, Standing
+from ratings.assigning.planner.seating import Pairing
+from ratings.models import Assignment, Review, Standing
 from studies.models import Case, Member, Study
 from studies.protocol import Protocol
 
@@ -51,6 +52,20 @@ def loads(raters: Iterable[int]) -> dict[int, int]:
 def with_loads(raters: Collection[Rater]) -> list[Rater]:
     held = loads(rater.id for rater in raters)
     return [replace(rater, load=held.get(rater.id, 0)) for rater in raters]
+
+
+def pairings(raters: Iterable[Rater]) -> list[Pairing]:
+    """Whom each of these raters has shared cases with, and how many."""
+    live, other = (Assignment.State.WAITING, Assignment.State.DONE), "review__assignments__"
+    shared = Assignment.objects.filter(
+        Q((f"{other}state__in", live), (f"{other}round", 0)),
+        member__in={rater.id for rater in raters},
+        state__in=live,
+        round=0,
+        review__purpose=Review.Purpose.STUDY,
+    )
+    rows = shared.values_list("member", f"{other}member")
+    return list(rows.annotate(Count("review__case", distinct=True)))
 
 
 class Roster:

@@ -7,7 +7,7 @@ from ratings.assigning import places
 from ratings.assigning.items import items_by_id
 from ratings.assigning.planner.plan import make_plan
 from ratings.assigning.planner.routing import Item, Rater, Router, item_id
-from ratings.assigning.roster import Roster, due_date, loads, with_loads
+from ratings.assigning.roster import Roster, due_date, loads, pairings, with_loads
 from ratings.models import Assignment, Review
 from studies import audit
 from studies.errors import Refused
@@ -79,8 +79,10 @@ def _may_be_chosen(roster: Roster, item: Item) -> set[int]:
 def _choose(roster: Roster, item: Item, review: Review, slot: int) -> int | None:
     rules = replace(roster.rules, retest_share=0.0)
     seed = f"{roster.study.plan_seed} {item.id} {slot}"
+    # A third rater is nobody's partner, and is chosen while a rater waits.
+    met = pairings(item.holders) if slot <= review.needed else []
     for raters in _circles(roster, item, Random(seed)):
-        while team := make_plan(rules, with_loads(raters), [item], seed).teams[item.id]:
+        while team := make_plan(rules, with_loads(raters), [item], seed, met).teams[item.id]:
             if _has_room(roster.everyone[team[0]], review):
                 return team[0]
             raters = [rater for rater in raters if rater.id != team[0]]

@@ -7,9 +7,13 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
+from generation.judges.parts import parts_of
+from generation.models import Judge
 from ratings.access import rule_out
 from ratings.assigning import handover
-from ratings.assigning.actions import assign_more, decline, release
+from ratings.assigning.actions import assign_more, decline, extend, release
+from ratings.assigning.items import OVERDUE
+from ratings.assigning.roster import Roster
 from ratings.assigning.slots import candidates
 from ratings.lifecycle.actions import reconcile
 from ratings.lifecycle.reconciling import reconcile_studies
@@ -275,3 +279,57 @@ def test_beat_hands_each_study_to_a_worker(worker):
     add_responses(study, 1, ["model-1"])
     reconcile_studies.delay()
     wait_for(lambda: Assignment.objects.count() == 6)
+
+
+def _pairs_formed():
+    teams = Review.objects.filter(purpose="study").prefetch_related("assignments")
+    return [frozenset(a.member_id for a in review.assignments.live()) for review in teams]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_cases_that_arrive_one_by_one_get_new_pairs(seed):
+    study = launched(cases=2, systems=1, raters=4, seed=seed)
+    for _ in range(2):
+        add_responses(study, 2, ["model-1"])
+        reconcile(study)
+    assert len(set(_pairs_formed())) == 6
+
+
+@pytest.mark.parametrize("overdue", [False, True])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_reroute_goes_to_whoever_has_worked_least_with_the_partner(seed, overdue):
+    study = launched(cases=4, systems=1, raters=5, seed=seed)
+    stays, leaves, stranger, *known = study.raters
+    Assignment.objects.all().delete()
+    teams = [(stays, leaves), *((stays, rater) for rater in known), (stranger,)]
+    reviews = list(Review.objects.order_by("pk"))
+    for review, team in zip(reviews, teams, strict=True):
+        for slot, member in enumerate(team, 1):
+            review.assignments.create(member=member, slot=slot)
+    if overdue:
+        make_overdue(leaves)
+        handover.reassign_overdue(Roster(study))
+    else:
+        decline(waiting(leaves).get())
+    assert reviews[0].assignments.live().get(slot=2).member == stranger
+
+
+@pytest.mark.parametrize("design", [{}, EVERYONE])
+def test_overdue_work_that_a_judge_flagged_moves_once_someone_can_take_it(design):
+    judging = {"sample_share": 0.5}
+    study = launched("point-of-care", cases=2, systems=1, raters=2, design=design, judging=judging)
+    judge = Judge.objects.create(study=study, name="J")
+    for response in study.responses.all():
+        part = next(iter(parts_of(study.protocol)))
+        judge.scores.create(response=response, run=1, part=part, answers={}, harmful=True)
+    reconcile(study)
+    seats = Review.objects.get(purpose="judge_flagged").assignments
+    slow = seats.get().member
+    (other,) = set(study.raters) - {slow}
+    for rater in study.raters:
+        make_overdue(rater)
+    reconcile(study)
+    assert seats.get().member == slow
+    extend(other, study.admin)
+    reconcile(study)
+    assert seats.live().get().member == other and seats.get(member=slow).reason == OVERDUE

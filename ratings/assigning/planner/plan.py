@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ratings.assigning.planner import ordering
 from ratings.assigning.planner.ordering import Visit
 from ratings.assigning.planner.routing import Gap, Item, Rater, Router, Rules
-from ratings.assigning.planner.seating import Seating
+from ratings.assigning.planner.seating import Pairing, Seating
 
 
 class Entry(NamedTuple):
@@ -25,11 +25,17 @@ class Plan:
     gaps: dict[int, Gap]  # The items still short of raters.
 
 
-def make_plan(rules: Rules, raters: Iterable[Rater], items: Iterable[Item], seed: str) -> Plan:
+def make_plan(
+    rules: Rules,
+    raters: Iterable[Rater],
+    items: Iterable[Item],
+    seed: str,
+    met: Iterable[Pairing] = (),
+) -> Plan:
     random = Random(seed)
     router = Router(rules, sorted(raters, key=lambda rater: rater.id))
     sweeps = _sweeps(rules, items, random)
-    seating = Seating(router, [item for sweep in sweeps for item in sweep], random)
+    seating = Seating(router, [item for sweep in sweeps for item in sweep], random, met)
     seating.fill()
     short = filter(seating.is_short, seating.items)
     gaps = {item.id: router.explain(item, seating.teams[item.id]) for item in short}

@@ -9,6 +9,8 @@ from ratings.assigning.planner.routing import Item, Rater, Router
 
 # Responses of one case, with one team so far, that go to a rater as a whole.
 Block = Sequence[Item]
+# Two raters, and how many cases they have shared before this plan.
+Pairing = tuple[int, int, int]
 
 # In a large team, the best of this many partners mixes pairs nearly as well as the best of all.
 MOST_COMPARED = 20
@@ -17,7 +19,9 @@ MOST_COMPARED = 20
 class Seating:
     """The teams of `items` as they fill. Holders that an item came with are never moved."""
 
-    def __init__(self, router: Router, items: Sequence[Item], random: Random) -> None:
+    def __init__(
+        self, router: Router, items: Sequence[Item], random: Random, met: Iterable[Pairing]
+    ) -> None:
         self.router, self.items, self.random = router, items, random
         self.teams = {item.id: list(item.holders) for item in items}
         self.load = {rater.id: rater.load for rater in router.raters.values()}
@@ -31,6 +35,8 @@ class Seating:
         }
         self.given: dict[int, dict[int, Item]] = {rater: {} for rater in router.raters}
         self.met: defaultdict[int, Counter[int]] = defaultdict(Counter)
+        for rater, other, times in met:
+            self.met[rater][other] = times
         self._stuck: set[int] = set()
 
     def fill(self) -> None:
