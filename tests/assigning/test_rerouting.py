@@ -316,8 +316,8 @@ def test_a_reroute_goes_to_whoever_has_worked_least_with_the_partner(seed, overd
 
 @pytest.mark.parametrize("design", [{}, EVERYONE])
 def test_overdue_work_that_a_judge_flagged_moves_once_someone_can_take_it(design):
-    judging = {"sample_share": 0.5}
-    study = launched("point-of-care", cases=2, systems=1, raters=2, design=design, judging=judging)
+    rules = {"judging": {"sample_share": 0.5}, "adjudication": {"rule": "none"}}
+    study = launched("point-of-care", cases=2, systems=1, raters=2, design=design, **rules)
     judge = Judge.objects.create(study=study, name="J")
     for response in study.responses.all():
         part = next(iter(parts_of(study.protocol)))
