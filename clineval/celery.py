@@ -20,6 +20,7 @@ IMPORTS = [
     "ratings.progress.snapshots",
     "ratings.importing.uploads",
     "studies.cases.repeats",
+    "studies.jobs.work",
 ]
 
 # Task name: seconds between runs.
@@ -33,6 +34,7 @@ SCHEDULE = {
     "clineval.site.records.deleting.purge_studies": 300,
     "ratings.importing.uploads.run_imports": 60,
     "studies.cases.repeats.search_for_duplicates": 60,
+    "studies.jobs.work.tend_jobs": 15,
     "ratings.adjudication.tasks.tend": 30,
     "ratings.lifecycle.reconciling.reconcile_studies": 15,
     "generation.runs.tasks.make_calls": 3,

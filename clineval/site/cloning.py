@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from clineval.accounts.models import User
+from generation.knowledge.views import has_much_knowledge
 from generation.models import Document, Gate, Judge, KnowledgeBase, Recipe
 from ratings.onboarding.training import copy_training
 from studies import audit, bulk, key
@@ -18,6 +19,7 @@ from studies.actions import create_study
 from studies.audit import Actor
 from studies.editor.actions import free_slug
 from studies.errors import Refused
+from studies.jobs.views import as_job, in_a_large_study, is_posted
 from studies.models import Case, Member, Preparation, Study, System
 from studies.team.actions import Person, add_members
 
@@ -119,8 +121,13 @@ class CloneForm(forms.Form):
     )
 
 
+def _is_long(request: HttpRequest) -> bool:
+    return is_posted(request) and (in_a_large_study(request) or has_much_knowledge(request))
+
+
 # The new study's admin can download its cases, so only this one's admin may make it.
 @requires("admin")
+@as_job("Cloning the study", _is_long)
 def clone(request: HttpRequest, viewer: Member) -> HttpResponse:
     account, source = account_of(request), viewer.study
     if not account.may_create_studies:

@@ -14,6 +14,7 @@ from generation.connections.forms import ConnectionForm
 from generation.models import Connection
 from studies.access import requires_account
 from studies.errors import Refused
+from studies.jobs.views import as_job, is_posted
 
 
 @requires_account("is_site_admin")
@@ -45,8 +46,10 @@ def connection(request: HttpRequest, pk: int | None = None) -> HttpResponse:
 
 
 @requires_account("is_site_admin")
-@require_POST
+@as_job("Testing the connection", is_posted)  # And from a worker, which is what makes the calls.
 def test(request: HttpRequest, pk: int) -> HttpResponse:
+    if not is_posted(request):
+        return redirect("connection", pk)
     model = request.POST.get("model", "").strip()[:200]
     try:
         verdict = actions.check_connection(get_object_or_404(Connection, pk=pk), model)

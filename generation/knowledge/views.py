@@ -1,5 +1,8 @@
+from collections.abc import Iterator
+
 from django.contrib import messages
-from django.db.models import Prefetch
+from django.core.files.uploadedfile import UploadedFile
+from django.db.models import Prefetch, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -10,14 +13,38 @@ from generation.knowledge.search import index_of
 from generation.models import Document, KnowledgeBase
 from generation.requests import number
 from studies.access import requires
+from studies.jobs.views import as_job, is_posted, study_of
+from studies.jobs.work import report_progress
 from studies.models import Member
+
+# Up to these, reading the files or indexing the passages takes under a second.
+MANY_BYTES = 100_000
+MANY_PASSAGES = 2_000
+
+
+def has_much_knowledge(request: HttpRequest) -> bool:
+    documents = Document.objects.filter(knowledge__study=study_of(request))
+    return documents.aggregate(n=Sum("passage_count", default=0))["n"] > MANY_PASSAGES
+
+
+def _is_long(request: HttpRequest) -> bool:
+    if is_posted(request):
+        return sum(file.size or 0 for file in request.FILES.getlist("files")) > MANY_BYTES
+    return "q" in request.GET and has_much_knowledge(request)
+
+
+def _with_progress(files: list[UploadedFile]) -> Iterator[tuple[str, bytes]]:
+    for place, file in enumerate(files):
+        report_progress(f"Reading {file.name} ({place + 1} of {len(files)}).", place / len(files))
+        yield file.name or "", file.read(MAX_BYTES + 1)
 
 
 @requires("coordinator")
+@as_job("Reading the documents", _is_long)
 def knowledge(request: HttpRequest, viewer: Member) -> HttpResponse:
     study = viewer.study
     if request.method == "POST":
-        files = ((f.name or "", f.read(MAX_BYTES + 1)) for f in request.FILES.getlist("files"))
+        files = _with_progress(request.FILES.getlist("files"))
         name = request.POST.get("name", "").replace("\x00", "")
         base = actions.add_documents(study, viewer, name, actions.read_documents(files))
         messages.success(request, f"“{base}” is ready. Choose it when you add a system.")

@@ -19,7 +19,10 @@ Table = type[models.Model]
 
 # Made again by themselves. A restore empties the second lot, which would be wrong for its data.
 _FRAMEWORK = {"auth", "contenttypes"}
-_PASSING = {"sessions.session", "accounts.cacheentry", "accounts.pulse", "analysis.keptresults"}
+_PASSING = {
+    *("sessions.session", "accounts.cacheentry", "accounts.pulse", "analysis.keptresults"),
+    *("studies.job", "studies.jobfile"),
+}
 
 
 def tables_at(migrations: Iterable[Migration]) -> list[Table]:

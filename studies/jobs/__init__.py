@@ -1,0 +1,1 @@
+"""A slow request, answered by a worker while its user watches a page of progress."""
