@@ -12,9 +12,10 @@ from generation.models import Judge, Run
 from generation.requests import number
 from generation.runs.locking import may_run
 from generation.runs.progress import progress_of
-from generation.runs.views import approved_budget
+from generation.runs.views import StartPage
 from studies.access import requires
 from studies.errors import Refused
+from studies.jobs.views import as_job, in_a_large_study
 from studies.key import sees_systems
 from studies.models import Member
 
@@ -45,20 +46,16 @@ def judges(request: HttpRequest, viewer: Member) -> HttpResponse:
     return render(request, "judges/judges.html", context)
 
 
+_START = StartPage(
+    *("Score the responses", "judge", "Make", "call"),
+    *(judging.callable_judges, judging.plan_scores, judging.start_judging),
+)
+
+
 @requires("coordinator")
+@as_job("Preparing the run", in_a_large_study)
 def start(request: HttpRequest, viewer: Member) -> HttpResponse:
-    study = viewer.study
-    try:
-        every = judging.callable_judges(study)
-        chosen = [each for each in every if str(each.pk) in request.GET.getlist("judge")] or every
-        plan = judging.plan_scores(study, chosen, "failures" in request.GET)
-    except Refused as refusal:
-        return render(request, "judges/start.html", {"problem": refusal})
-    if request.method == "POST":
-        if plan.calls:
-            judging.start_judging(study, viewer, plan, approved_budget(request, plan))
-        return redirect("judges", study.slug)
-    return render(request, "judges/start.html", {"plan": plan, "judges": every, "chosen": chosen})
+    return _START.answer(request, viewer, in_full=True)
 
 
 @requires("coordinator")

@@ -1,6 +1,6 @@
 """Planning and starting the runs that get responses."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from uuid import uuid4
 
 from django.db import transaction
@@ -12,6 +12,7 @@ from generation.knowledge.retrieval import quote
 from generation.models import Call, Recipe, Run
 from generation.prompts import check_prompt, conversation, count_tokens
 from generation.runs.actions import start_run
+from generation.runs.locking import lock_for
 from generation.runs.planning import Plan, Planned, reply_tokens, shuffled
 from generation.systems.actions import recipes_of
 from generation.systems.answering import Answering
@@ -99,15 +100,20 @@ def _passage_tokens(plan: Plan, recipe: Recipe, cases: list[Case]) -> int:
     return sum(count_tokens(quote(each)) for each in found) // max(1, len(sample) - bare)
 
 
-@transaction.atomic
 def generate(study: Study, actor: Actor, plan: Plan, budget: int | None = None) -> Run:
-    # A response that has been deleted is made anew; any other finished call is never repeated.
-    for recipe in {call.recipe for call in plan.calls}:
+    _forget_deleted(study, {call.recipe for call in plan.calls})
+    return start_run(study, actor, Run.Kind.ANSWERS, plan.calls, budget)
+
+
+@transaction.atomic
+def _forget_deleted(study: Study, recipes: Iterable[Recipe]) -> None:
+    """A response that has been deleted is made anew; any other finished call is never repeated."""
+    lock_for(study, Run.Kind.ANSWERS)
+    for recipe in recipes:
         kept = Response.objects.filter(
             system=recipe.system_id, case=OuterRef("case"), repeat=OuterRef("repeat")
         ).exclude(outcome=Response.Outcome.FAILED)
         recipe.calls.filter(~Exists(kept), state=Call.State.DONE, part="").delete()
-    return start_run(study, actor, Run.Kind.ANSWERS, plan.calls, budget)
 
 
 @transaction.atomic

@@ -8,16 +8,17 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from generation.knowledge.views import has_much_knowledge
 from generation.models import Recipe, Run
 from generation.record import describe
 from generation.requests import number
 from generation.runs.progress import progress_of
-from generation.runs.views import approved_budget
+from generation.runs.views import StartPage
 from generation.systems import generating
 from generation.systems.actions import is_fixed, recipes_of
 from generation.systems.answering import preview
 from studies.access import requires
-from studies.errors import Refused
+from studies.jobs.views import as_job, in_a_large_study
 from studies.key import require_sight_of_systems, sees_key, sees_systems
 from studies.models import Member, Response, Study
 
@@ -73,31 +74,21 @@ def _rows(study: Study, has_key: bool) -> list[dict[str, Any]]:
     return rows
 
 
+_START = StartPage(
+    *("Generate responses", "system", "Generate", "response"),
+    *(generating.callable_recipes, generating.plan_answers, generating.generate),
+)
+
+
 @requires("coordinator")
+@as_job("Preparing the run", lambda r: in_a_large_study(r) or has_much_knowledge(r))
 def start(request: HttpRequest, viewer: Member) -> HttpResponse:
-    """The choices are in the address, so that what is sent is what the page has stated.
-
-    What one system or host still lacks would point to its letter, so others get only the total.
-    """
-    study = viewer.study
-    has_key = sees_key(study, viewer)
-    picked = request.GET.getlist("system") if has_key else []
-    try:
-        recipes = generating.callable_recipes(study)
-        chosen = [each for each in recipes if str(each.pk) in picked]
-        plan = generating.plan_answers(study, chosen or recipes, "failures" in request.GET)
-    except Refused as refusal:
-        return render(request, "generation/generate.html", {"problem": refusal})
-    if request.method == "POST":
-        if plan.calls:
-            generating.generate(study, viewer, plan, approved_budget(request, plan))
-        return redirect("systems", study.slug)
-    context: dict[str, Any] = {"plan": plan, "recipes": recipes, "chosen": chosen or recipes}
-    context["totals_only"] = not has_key
-    return render(request, "generation/generate.html", context)
+    """What one system or host still lacks would point to its letter, so others get the total."""
+    return _START.answer(request, viewer, in_full=sees_key(viewer.study, viewer))
 
 
 @requires("coordinator")
+@as_job("Finding the passages", has_much_knowledge)
 def system(request: HttpRequest, viewer: Member, pk: int) -> HttpResponse:
     study, recipe = viewer.study, recipe_or_404(viewer, pk)
     has_key, code = sees_key(study, viewer), request.GET.get("case", "").strip()
