@@ -84,7 +84,7 @@ def test_a_workers_page_can_be_posted_and_its_calls_are_queued_in_batches(monkey
         return finish(client, client.post(left.url, form, headers={"Referer": left.url}))
 
     post("elsewhere")
-    again = Job.objects.get(answer=None)
+    again = Job.objects.get(answer__isnull=True)
     work.do_job(again.pk)
     assert "The hosts have changed" in client.get(f"{again.path}?job={again.pk}").text
     post("127.0.0.1")
