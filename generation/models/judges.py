@@ -2,6 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from clineval.base.evidence import AppendOnly
+from clineval.base.indexes import where_set
 from generation.judges.parts import parts_of
 from generation.models.recipes import Recipe
 from studies.models import Response, Study
@@ -40,7 +41,9 @@ class JudgeScore(AppendOnly):
     judge = models.ForeignKey(Judge, models.CASCADE, related_name="scores", db_index=False)
     response = models.ForeignKey(Response, models.CASCADE, related_name="+")
     # For a preference, the response that was shown second.
-    versus = models.ForeignKey(Response, models.CASCADE, null=True, related_name="+")
+    versus = models.ForeignKey(
+        Response, models.CASCADE, null=True, related_name="+", db_index=False
+    )
     run = models.PositiveSmallIntegerField()
     # A digest of the part's questions: see generation.judges.parts.
     part = models.CharField(max_length=16)
@@ -62,7 +65,10 @@ class JudgeScore(AppendOnly):
                 "judge", "part", "response", "versus", "run", name="one_preference_per_run"
             ),
         ]
-        indexes = [models.Index("judge", condition=models.Q(harmful=True), name="judged_harmful")]
+        indexes = [
+            models.Index("judge", condition=models.Q(harmful=True), name="judged_harmful"),
+            where_set("versus", "judged_pairs"),
+        ]
 
 
 class Gate(models.Model):

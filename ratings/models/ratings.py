@@ -4,6 +4,7 @@ from django.db import models
 from django.utils import timezone
 
 from clineval.base.evidence import AppendOnly
+from clineval.base.indexes import where_set
 from ratings.models.assignments import Assignment
 from studies.models import Member
 
@@ -39,13 +40,16 @@ class Rating(AppendOnly):
     # Made elsewhere, so the report claims nothing about its blinding or order.
     is_imported = models.BooleanField(default=False)
     # Set when a coordinator entered a correction on the rater's behalf.
-    entered_by = models.ForeignKey(Member, models.RESTRICT, null=True, related_name="+")
+    entered_by = models.ForeignKey(
+        Member, models.RESTRICT, null=True, related_name="+", db_index=False
+    )
     reason = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now)
 
     objects = RatingQuerySet.as_manager()
 
     class Meta:
+        indexes = [where_set("entered_by", "entered_by_staff")]
         constraints = [
             models.UniqueConstraint("assignment", "version", name="one_rating_per_version")
         ]

@@ -3,6 +3,7 @@ from uuid import uuid4
 from django.db import models
 from django.utils import timezone
 
+from clineval.base.indexes import where_set
 from studies.models import Case, Response, Study
 
 
@@ -35,7 +36,9 @@ class Review(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="+", db_index=False)
     case = models.ForeignKey(Case, models.RESTRICT, related_name="+")
     response = models.ForeignKey(Response, models.RESTRICT, related_name="+")
-    versus = models.ForeignKey(Response, models.RESTRICT, null=True, related_name="+")
+    versus = models.ForeignKey(
+        Response, models.RESTRICT, null=True, related_name="+", db_index=False
+    )
     purpose = models.CharField(max_length=15, choices=Purpose, default=Purpose.STUDY)
     state = models.CharField(max_length=12, choices=State, default=State.RATING)
     state_since = models.DateTimeField(default=timezone.now)
@@ -58,6 +61,7 @@ class Review(models.Model):
                 fields=["study", "state", "purpose", "state_since", "ref"], name="reviews_by_state"
             ),
             models.Index("study", condition=models.Q(recheck=True), name="decisions_to_review"),
+            where_set("versus", "reviews_of_pairs"),
         ]
         constraints = [
             models.UniqueConstraint(

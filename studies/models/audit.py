@@ -3,6 +3,7 @@ from django.db import models
 from django.utils import timezone
 
 from clineval.base.evidence import AppendOnly
+from clineval.base.indexes import where_set
 from studies.models.members import Member
 from studies.models.study import Study
 
@@ -12,7 +13,9 @@ class AuditEvent(AppendOnly):
 
     study = models.ForeignKey(Study, models.CASCADE, null=True, related_name="events")
     member = models.ForeignKey(Member, models.RESTRICT, null=True, related_name="+", db_index=False)
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False
+    )
     # "command line" or "scheduler", when no person did it; "token 12" when one used the API.
     agent = models.CharField(max_length=20, blank=True)
     action = models.CharField(max_length=60)
@@ -25,4 +28,5 @@ class AuditEvent(AppendOnly):
             models.Index(fields=["study", "at"], name="events_by_time"),
             models.Index(fields=["study", "action", "at"], name="events_by_action"),
             models.Index(fields=["member", "study", "at"], name="events_by_member"),
+            where_set("user", "events_by_account"),
         ]
