@@ -470,6 +470,7 @@ class Migration(migrations.Migration):
                 (
                     "versus",
                     models.ForeignKey(
+                        db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",
@@ -483,7 +484,12 @@ class Migration(migrations.Migration):
                         models.F("judge"),
                         condition=models.Q(("harmful", True)),
                         name="judged_harmful",
-                    )
+                    ),
+                    models.Index(
+                        condition=models.Q(("versus__isnull", False)),
+                        fields=["versus"],
+                        name="judged_pairs",
+                    ),
                 ],
                 "constraints": [
                     models.UniqueConstraint(

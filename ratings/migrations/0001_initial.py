@@ -350,6 +350,7 @@ class Migration(migrations.Migration):
                 (
                     "versus",
                     models.ForeignKey(
+                        db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.RESTRICT,
                         related_name="+",
@@ -672,6 +673,7 @@ class Migration(migrations.Migration):
                 (
                     "entered_by",
                     models.ForeignKey(
+                        db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.RESTRICT,
                         related_name="+",
@@ -680,6 +682,13 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("entered_by__isnull", False)),
+                        fields=["entered_by"],
+                        name="entered_by_staff",
+                    )
+                ],
                 "constraints": [
                     models.UniqueConstraint(
                         models.F("assignment"), models.F("version"), name="one_rating_per_version"
@@ -697,6 +706,14 @@ class Migration(migrations.Migration):
             model_name="review",
             index=models.Index(
                 models.F("study"), condition=models.Q(("recheck", True)), name="decisions_to_review"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="review",
+            index=models.Index(
+                condition=models.Q(("versus__isnull", False)),
+                fields=["versus"],
+                name="reviews_of_pairs",
             ),
         ),
         migrations.AddConstraint(

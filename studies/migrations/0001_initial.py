@@ -327,6 +327,7 @@ class Migration(migrations.Migration):
                 (
                     "user",
                     models.ForeignKey(
+                        db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
@@ -560,6 +561,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="auditevent",
             index=models.Index(fields=["member", "study", "at"], name="events_by_member"),
+        ),
+        migrations.AddIndex(
+            model_name="auditevent",
+            index=models.Index(
+                condition=models.Q(("user__isnull", False)),
+                fields=["user"],
+                name="events_by_account",
+            ),
         ),
         migrations.AddConstraint(
             model_name="system",
