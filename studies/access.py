@@ -13,6 +13,7 @@ from clineval.accounts.sessions import LINKS
 from clineval.base.prepared import prepared
 from studies.errors import Refused
 from studies.models import Member, Study
+from studies.models.members import MemberQuerySet
 
 View = Callable[..., HttpResponseBase]
 
@@ -25,7 +26,7 @@ OPEN_WHEN_ARCHIVED = {
 }
 
 
-def _members() -> QuerySet[Member]:
+def _members() -> MemberQuerySet:
     return Member.objects.active().select_related("study").defer("study__document")
 
 
@@ -44,7 +45,7 @@ def memberships(request: HttpRequest) -> QuerySet[Member]:
     return members_for(request.user) if request.user.is_authenticated else _members().none()
 
 
-def members_for(user: User) -> QuerySet[Member]:
+def members_for(user: User) -> MemberQuerySet:
     members = _members().filter(user=user.pk)
     return members.filter(study__is_demo=True) if user.is_demo else members
 

@@ -1,5 +1,6 @@
 """The second factor. Every way into an account that has one asks for it before changing a thing."""
 
+from datetime import datetime
 from typing import Any
 
 from allauth.account.authentication import get_authentication_records
@@ -18,6 +19,12 @@ _ENROLLED_HERE = "two_factor_enrolled"
 
 def is_on(user: User | None) -> bool:
     return user is not None and is_mfa_enabled(user, [Authenticator.Type.TOTP])
+
+
+def was_on_at(user: User, when: datetime) -> bool:
+    """Whether they already had the second factor that they have now."""
+    theirs = Authenticator.objects.filter(user=user, type=Authenticator.Type.TOTP)
+    return theirs.filter(created_at__lte=when).exists()
 
 
 def turn_off(user: User) -> None:

@@ -9,7 +9,6 @@ from functools import wraps
 from typing import Any
 
 from django.core.exceptions import RequestDataTooBig, SuspiciousOperation
-from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.http.multipartparser import MultiPartParserError
 from ninja import NinjaAPI
@@ -19,11 +18,12 @@ from ninja.security import HttpBearer
 from pydantic_core import from_json
 
 from clineval.api.shapes import Error
-from clineval.api.tokens import token_with
+from clineval.api.tokens import lacks_second_factor, token_with
 from studies import audit, key
 from studies.access import members_for, refuse_if_archived
 from studies.errors import Refused
 from studies.models import Member, Study, Token
+from studies.models.members import MemberQuerySet
 
 ROOT = "/api/v1/"
 STUDY = "/studies/{slug:slug}"
@@ -56,7 +56,7 @@ class Caller:
         if not self.sees_key:
             raise HttpError(403, f"{what} needs the key, and a token with the scope “key”.")
 
-    def memberships(self) -> QuerySet[Member]:
+    def memberships(self) -> MemberQuerySet:
         members = members_for(self.token.user)
         return members.filter(study=self.token.study_id) if self.token.study_id else members
 
@@ -71,11 +71,15 @@ class Bearer(HttpBearer):
     def authenticate(self, request: HttpRequest, secret: str) -> Caller | None:
         if not (token := token_with(secret.strip())):
             return None
+        if lacks_second_factor(token.user, token.created_at):
+            raise HttpError(
+                403, "Set up two-factor sign-in, as this site asks, then make a new token."
+            )
         caller = Caller(request, token)
         assert request.resolver_match
         if slug := request.resolver_match.kwargs.get("slug"):
-            member = caller.memberships().filter(study__slug=slug).first()
-            if member is None or "coordinator" not in member.roles:
+            member = caller.memberships().staff().filter(study__slug=slug).first()
+            if member is None:
                 raise Http404
             if self.role not in member.roles:
                 raise HttpError(403, "Only a study admin may do this.")

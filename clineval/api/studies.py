@@ -100,7 +100,7 @@ def _shown(study: Study) -> dict[str, Any]:
 @operation("GET", "/studies", "read", Page[StudyShown])
 def list_studies(caller: Caller, paging: Query[Paging]) -> Any:
     """List the studies that you coordinate"""
-    staff = caller.memberships() & Member.objects.staff()
+    staff = caller.memberships().staff()
     return paging.of(Study.objects.filter(pk__in=staff.values("study")).defer("document"), _shown)
 
 

@@ -3,18 +3,20 @@
 import hashlib
 import secrets
 from collections.abc import Collection
-from datetime import timedelta
+from datetime import datetime, timedelta
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from clineval.accounts import two_factor
 from clineval.accounts.models import User
 from studies import audit
 from studies.access import members_for
 from studies.audit import Actor
 from studies.errors import Refused
-from studies.models import Member, Study, Token
+from studies.models import Study, Token
 
 PREFIX = "clineval_"  # So that a scanner for leaked secrets can know one.
 MOST_DAYS = 365
@@ -24,8 +26,14 @@ USE_NOTED_EVERY = timedelta(minutes=5)
 
 
 def studies_run_by(user: User) -> QuerySet[Study]:
-    members = members_for(user) & Member.objects.staff()
+    members = members_for(user).staff()
     return Study.objects.filter(pk__in=members.values("study")).defer("document")
+
+
+def lacks_second_factor(user: User, made_at: datetime) -> bool:
+    """A token is sent without a code, so where one is required it must be made behind one."""
+    required = settings.REQUIRE_TWO_FACTOR and not user.is_demo
+    return required and not two_factor.was_on_at(user, made_at)
 
 
 @transaction.atomic
@@ -38,6 +46,8 @@ def create_token(
     days: int = 90,
 ) -> tuple[Token, str]:
     """The token, and its secret."""
+    if lacks_second_factor(user, timezone.now()):
+        raise Refused(f"On this site {user.email} must set up two-factor sign-in first.")
     if not 0 < len(name.strip()) <= 100:
         raise Refused("A token's name has 1 to 100 characters.")
     if not scopes or set(scopes) - set(Token.Scope.values):

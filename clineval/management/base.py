@@ -4,6 +4,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import OperationalError
 
+from clineval.accounts.models import User
 from clineval.base import store
 from studies.errors import Refused
 from studies.models import Study
@@ -36,6 +37,18 @@ class ClinEvalCommand(BaseCommand):
             raise CommandError(str(error)) from error
         except OperationalError as error:
             raise CommandError(f"The database could not be used: {error}") from error
+
+    def note(self, text: str) -> None:
+        """To standard error, but not in an error's red."""
+        self.stderr.write(text, style_func=str)
+
+    def account(self, email: str) -> User:
+        if user := User.objects.filter(email=email.strip().lower(), is_active=True).first():
+            return user
+        raise Refused(
+            f"No active account has the address {email}. "
+            "A site admin adds accounts, and a coordinator adds raters."
+        )
 
     def study(self, slug: str) -> Study:
         if study := Study.objects.filter(slug=slug).first():

@@ -40,10 +40,15 @@ class Gates:
             return render(request, "site/refused.html", {"reason": reason}, status=404)
         if not request.user.is_authenticated or route in WAYS_OUT or _is_api(request):
             return None
-        if not request.user.is_demo:
-            return _second_factor_first(request, route) if settings.REQUIRE_TWO_FACTOR else None
-        if request.path.startswith("/accounts/"):  # A shared account keeps no password or code.
-            raise Http404
+        is_about_signing_in = request.path.startswith("/accounts/")
+        if request.user.is_demo:
+            if is_about_signing_in:  # A shared account keeps no password or code.
+                raise Http404
+            return None
+        # A browser that signed in before the account had a second factor may go on working, but
+        # must not get rid of it, or make a token that outlasts the session.
+        if settings.REQUIRE_TWO_FACTOR or is_about_signing_in or route == "tokens":
+            return _second_factor_first(request, route)
         return None
 
 
@@ -72,7 +77,8 @@ def _too_large(request: HttpRequest) -> HttpResponse | None:
 def _second_factor_first(request: HttpRequest, route: str | None) -> HttpResponse | None:
     user = account_of(request)
     if not two_factor.is_on(user):
-        step = "mfa_activate_totp" if route not in TO_ENROL and is_staff(user) else None
+        must_enrol = settings.REQUIRE_TWO_FACTOR and route not in TO_ENROL and is_staff(user)
+        step = "mfa_activate_totp" if must_enrol else None
     elif route != "mfa_reauthenticate" and not two_factor.was_given(request):
         step = "mfa_reauthenticate"
     else:

@@ -9,13 +9,15 @@ from django.test import Client
 from django.urls import resolve, reverse
 from django.utils import timezone
 
+from clineval.accounts import two_factor
 from clineval.accounts.models import User
 from clineval.api.tokens import create_token
 from clineval.api.urls import description
 from studies.errors import Refused
 from studies.models import Member, Token
 from studies.team.actions import remove_member
-from tests.support.api import Program
+from tests.accounts.people import code, with_two_factor
+from tests.support.api import Program, secret_for
 from tests.support.cast import SYSTEMS, client_for
 from tests.support.factories import make_member
 
@@ -103,3 +105,27 @@ def test_the_command_makes_lists_and_revokes(cast):
     number, state, *_ = run("list").split("\t")
     run("revoke", number)
     assert (state, status_with(secret)) == ("active", 401)
+
+
+@pytest.mark.parametrize("page", ["/tokens/", "/accounts/2fa/totp/deactivate/"])
+def test_a_browser_that_never_gave_the_code_makes_no_token_and_keeps_the_factor(cast, page):
+    earlier, form = client_for(cast.admin), {"name": "Mine", "scopes": ["read"], "days": 30}
+    with_two_factor(cast.admin.user)
+    ask = earlier.post(page, form).url
+    assert ask.startswith("/accounts/2fa/reauthenticate/")
+    assert two_factor.is_on(cast.admin.user) and not Token.objects.exists()
+    earlier.post(ask, {"code": code()})
+    assert status_with(earlier.post("/tokens/", form).context["secret"]) == 200
+
+
+def test_where_a_second_factor_is_required_a_token_must_be_made_behind_it(cast, settings):
+    older = secret_for(cast.admin)
+    settings.REQUIRE_TWO_FACTOR = True
+    assert status_with(older) == 403
+    with pytest.raises(Refused, match="two-factor"):
+        secret_for(cast.admin)
+    with_two_factor(cast.admin.user)
+    newer = secret_for(cast.admin)
+    assert (status_with(older), status_with(newer)) == (403, 200)
+    two_factor.turn_off(cast.admin.user)
+    assert status_with(newer) == 403

@@ -80,5 +80,5 @@ class Command(ClinEvalCommand):
         report = analyse(source, choices=choices_from(options), **given)
         content = render(report, format) if format else render(digest(report), "text")
         for note in report.facts["notes"] if format else ():  # type: ignore[attr-defined]
-            self.stderr.write(note, style_func=str)
+            self.note(note)
         write_out([content], out)

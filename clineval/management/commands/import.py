@@ -32,7 +32,7 @@ class Command(ClinEvalCommand):
         tables = read_tables(read_bytes(file), file.name, choices.header_row)
         mapping = map_file(study, kind, tables, choices)
         if described := _describe(mapping):
-            self.stderr.write(f"Read as: {described}", style_func=str)
+            self.note(f"Read as: {described}")
         contents = read_contents(mapping, Rubric(study.protocol))
         summary = (rehearse if preview else import_contents)(study, COMMAND_LINE, kind, contents)
         if preview:

@@ -5,7 +5,6 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from clineval.accounts.links import needs_setup, setup_link, sign_in_link
-from clineval.accounts.models import User
 from clineval.management.base import ClinEvalCommand
 from clineval.site.people import reset_two_factor
 from studies import audit
@@ -27,12 +26,7 @@ class Command(ClinEvalCommand):
                 raise Refused("This site has its admin. Give the address of the account to open.")
             self.stdout.write(setup_link())
             return
-        user = User.objects.filter(email=email.strip().lower(), is_active=True).first()
-        if user is None:
-            raise Refused(
-                f"No active account has the address {email}. "
-                "A site admin adds accounts, and a coordinator adds raters."
-            )
+        user = self.account(email)
         if options["reset_two_factor"]:
             reset_two_factor(user, audit.COMMAND_LINE)
         audit.record(None, audit.COMMAND_LINE, "account.link_copied", user)

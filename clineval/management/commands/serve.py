@@ -23,7 +23,7 @@ class Command(ClinEvalCommand):
         serve(port, share=share, ready=self.announce)
 
     def announce(self, url: str) -> None:
-        self.stderr.write(f"ClinEval is running at {url}/ (Ctrl+C stops it).", lambda text: text)
+        self.note(f"ClinEval is running at {url}/ (Ctrl+C stops it).")
         for line in self.links():
             self.stdout.write(line)
         self.stdout.flush()

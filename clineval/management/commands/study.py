@@ -118,6 +118,3 @@ class Command(ClinEvalCommand):
         if not check_only:
             actions.close(study, COMMAND_LINE)
         self.stdout.write(f"{'Ready to close' if check_only else 'Closed'} {slug}.")
-
-    def note(self, text: str) -> None:
-        self.stderr.write(text, style_func=str)

@@ -4,7 +4,6 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from clineval.accounts.models import User
 from clineval.api import tokens
 from clineval.management.base import ClinEvalCommand
 from studies.audit import COMMAND_LINE
@@ -41,9 +40,7 @@ class Command(ClinEvalCommand):
             raise Refused("No token has this number. `clineval token list` shows them.")
 
     def create(self, options: dict[str, Any]) -> None:
-        user = User.objects.filter(email=options["email"].strip().lower(), is_active=True).first()
-        if user is None:
-            raise Refused(f"No active account has the address {options['email']}.")
+        user = self.account(options["email"])
         study = self.study(options["study"]) if options["study"] else None
         limits = (options["scope"], study, options["days"])
         self.stdout.write(tokens.create_token(user, COMMAND_LINE, options["name"], *limits)[1])
