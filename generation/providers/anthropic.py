@@ -3,19 +3,16 @@
 from typing import Any
 
 import anthropic
-import httpx2
 
 from generation.providers.base import (
-    Endpoint,
     Json,
-    Provider,
     Reply,
     Request,
     as_count,
     as_text,
-    sdk_options,
     unfinished,
 )
+from generation.providers.sdk import SdkProvider
 
 OUTCOMES = {
     "end_turn": "answered",
@@ -26,16 +23,11 @@ OUTCOMES = {
 }
 
 
-class AnthropicProvider(Provider):
-    library = f"anthropic {anthropic.__version__}"
-    network_errors = (anthropic.APIConnectionError, httpx2.HTTPError)
+class AnthropicProvider(SdkProvider):
+    sdk, path = anthropic, "/v1/messages"
 
-    def __init__(self, endpoint: Endpoint) -> None:
-        super().__init__(endpoint)
-        self.client = anthropic.AsyncAnthropic(
-            base_url=endpoint.url,
-            **sdk_options(endpoint, anthropic.DefaultAsyncHttpxClient, "authorization", "Bearer "),
-        )
+    def connect(self, **options: Any) -> anthropic.AsyncAnthropic:
+        return anthropic.AsyncAnthropic(base_url=self.endpoint.url, **options)
 
     def body(self, request: Request) -> Json:
         turns = [each for each in request.messages if each["role"] != "system"]
@@ -48,13 +40,6 @@ class AnthropicProvider(Provider):
         if request.schema:
             output["format"] = {"type": "json_schema", "schema": request.schema}
         return body | ({"output_config": output} if output else {})
-
-    async def post(self, body: Json) -> httpx2.Response:
-        # `messages.create` has no temperature, and would take any 200 for a message.
-        try:
-            return await self.client.post("/v1/messages", body=body, cast_to=httpx2.Response)
-        except anthropic.APIStatusError as error:
-            return error.response
 
     def read(self, data: Any) -> Reply:
         blocks, reason, usage = data["content"], data["stop_reason"], data.get("usage") or {}
@@ -69,6 +54,3 @@ class AnthropicProvider(Provider):
             output_tokens=as_count(usage.get("output_tokens")),
             reasoning="\n\n".join(b["thinking"] for b in blocks if b["type"] == "thinking"),
         )
-
-    async def close(self) -> None:
-        await self.client.close()

@@ -5,9 +5,7 @@ import json
 import re
 import ssl
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator
 from dataclasses import dataclass, field, replace
-from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -15,8 +13,6 @@ from generation.providers.faults import Cause, Fault, fault_from_status, is_filt
 
 Json = dict[str, Any]
 Message = dict[str, str]
-
-MAX_REPLY_BYTES = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -111,70 +107,6 @@ class Provider(ABC):
                 f"{host} replied, but not with a model's answer. Check the connection's address.",
             ) from None
         return _settled(reply)
-
-
-def client_options(endpoint: Endpoint) -> Json:
-    """How every HTTP client is built. A redirect would take the case to another host."""
-    return {
-        "follow_redirects": False,
-        "verify": _tls(),
-        "timeout": endpoint.timeout + 5,
-        # Nor may a proxy see what is meant to stay on this computer.
-        "trust_env": not endpoint.is_local,
-        "event_hooks": {"response": [_limit_size]},
-    }
-
-
-def sdk_options(endpoint: Endpoint, client_class: Any, key_header: str, prefix: str) -> Json:
-    """Arguments for an SDK's client that leave it nothing to take from the environment."""
-    key = endpoint.key or "none"  # Given no key, an SDK sends the environment's.
-
-    async def own_headers_only(request: Any) -> None:
-        for name in list(request.headers):
-            if name not in _SDK_HEADERS and not name.startswith("x-stainless-"):
-                del request.headers[name]
-        if endpoint.key:
-            request.headers[key_header] = prefix + key
-
-    options = client_options(endpoint)
-    options["event_hooks"]["request"] = [own_headers_only]
-    return {
-        "api_key": key,
-        "timeout": options["timeout"],
-        "max_retries": 0,
-        "http_client": client_class(**options),
-    }
-
-
-_SDK_HEADERS = {
-    *("host", "accept", "accept-encoding", "connection", "content-length", "content-type"),
-    *("user-agent", "anthropic-version"),
-}
-
-
-@cache
-def _tls() -> ssl.SSLContext:
-    # Building one takes longer than a call does.
-    import httpx
-
-    context = httpx.create_ssl_context()
-    context.load_default_certs()  # A hospital's own authority is in the system's store.
-    return context
-
-
-async def _limit_size(response: Any) -> None:
-    """Makes the client give up on a body, as decompressed, once it passes the limit."""
-    chunks = response.aiter_bytes
-
-    async def limited(*args: Any) -> AsyncIterator[bytes]:
-        size = 0
-        async for chunk in chunks(*args):
-            size += len(chunk)
-            if size > MAX_REPLY_BYTES:
-                raise Fault(Cause.REQUEST, f"The reply is over {MAX_REPLY_BYTES // 10**6} MB.")
-            yield chunk
-
-    response.aiter_bytes = limited
 
 
 def _network_fault(host: str, error: BaseException) -> Fault:

@@ -12,8 +12,8 @@ from generation.providers.base import (
     Request,
     as_text,
     citation,
-    client_options,
 )
+from generation.providers.clients import client_options
 from generation.providers.faults import Cause, Fault
 from generation.providers.template import OUTCOMES, Template, fill
 

@@ -2,21 +2,18 @@
 
 from typing import Any
 
-import httpx2
 import openai
 
 from generation.providers.base import (
-    Endpoint,
     Json,
-    Provider,
     Reply,
     Request,
     as_count,
     as_text,
     citation,
-    sdk_options,
     unfinished,
 )
+from generation.providers.sdk import SdkProvider
 
 AZURE_API_VERSION = "2024-12-01-preview"
 
@@ -27,24 +24,11 @@ OUTCOMES = {
 }
 
 
-class OpenAIProvider(Provider):
-    library = f"openai {openai.__version__}"
-    network_errors = (openai.APIConnectionError, httpx2.HTTPError)
+class OpenAIProvider(SdkProvider):
+    sdk, path = openai, "/chat/completions"
 
-    def __init__(self, endpoint: Endpoint) -> None:
-        super().__init__(endpoint)
-        self.client: openai.AsyncOpenAI
-        if endpoint.provider == "azure":
-            self.client = openai.AsyncAzureOpenAI(
-                azure_endpoint=endpoint.url,
-                api_version=endpoint.options.get("api_version") or AZURE_API_VERSION,
-                **sdk_options(endpoint, openai.DefaultAsyncHttpxClient, "api-key", ""),
-            )
-        else:
-            self.client = openai.AsyncOpenAI(
-                base_url=endpoint.url,
-                **sdk_options(endpoint, openai.DefaultAsyncHttpxClient, "authorization", "Bearer "),
-            )
+    def connect(self, **options: Any) -> openai.AsyncOpenAI:
+        return openai.AsyncOpenAI(base_url=self.endpoint.url, **options)
 
     def body(self, request: Request) -> Json:
         body = {"model": request.model, "messages": request.messages, **request.settings}
@@ -56,13 +40,6 @@ class OpenAIProvider(Provider):
             shape = {"name": "reply", "strict": True, "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": shape}
         return body
-
-    async def post(self, body: Json) -> httpx2.Response:
-        # `chat.completions.create` would turn any 200, even a web page, into a "completion".
-        try:
-            return await self.client.post("/chat/completions", body=body, cast_to=httpx2.Response)
-        except openai.APIStatusError as error:
-            return error.response
 
     def read(self, data: Any) -> Reply:
         choice, usage = data["choices"][0], data.get("usage") or {}
@@ -82,8 +59,16 @@ class OpenAIProvider(Provider):
             citations=_citations(data, message),
         )
 
-    async def close(self) -> None:
-        await self.client.close()
+
+class AzureProvider(OpenAIProvider):
+    def connect(self, **options: Any) -> openai.AsyncOpenAI:
+        version = self.endpoint.options.get("api_version") or AZURE_API_VERSION
+        return openai.AsyncAzureOpenAI(
+            azure_endpoint=self.endpoint.url, api_version=version, **options
+        )
+
+    def key_header(self) -> dict[str, str]:
+        return {"api-key": self.endpoint.key}
 
 
 def _text(content: Any) -> str:
