@@ -10,7 +10,7 @@ from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
 from clineval.base.evidence import purging
-from clineval.base.keys import locked_file
+from clineval.base.files import locked_file
 
 _MIGRATION_LOCK = 0xC11E7A1  # Any number, so long as every process has the same.
 

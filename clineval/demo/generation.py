@@ -1,11 +1,10 @@
 """A draft with no responses to speak of, for trying systems, the worklist and a knowledge base."""
 
-from clineval.demo import accounts
+from clineval.demo.script import new_study
 from generation.knowledge.actions import add_documents, read_documents
 from generation.models import Recipe
 from generation.pasting.actions import Paste, save_paste
 from generation.systems.actions import add_system, prompt_named
-from studies.actions import create_study
 from studies.cases.adding import add_cases
 from studies.presets import load_preset
 from studies.tables.rows import CaseRow
@@ -34,10 +33,7 @@ Smoking makes flares of Crohn's disease more frequent. Stopping lowers that risk
 
 def add_draft() -> None:
     title = "Demo: getting responses (synthetic cases, a draft)"
-    study = create_study(DRAFT, title, load_preset("patient-education"), accounts.account("admin"))
-    study.is_simulated = True
-    study.save(update_fields=["is_simulated"])
-    admin = study.members.get()
+    study, admin = new_study(DRAFT, title, load_preset("patient-education"))
     add_cases(study, admin, [CaseRow(f"Q{n}", text) for n, text in enumerate(QUESTIONS, 1)])
     add_documents(study, admin, "Leaflets", read_documents([("Synthetic leaflet.md", LEAFLET)]))
     prompt = prompt_named(study).model_dump()

@@ -4,14 +4,12 @@ from itertools import product
 from random import Random
 from typing import Any
 
-from clineval.demo import accounts
-from clineval.demo.script import SEED, Demo, add_team
+from clineval.demo.script import SEED, Demo, add_team, new_study
 from clineval.demo.simulating import rate
 from generation.judges.importing import add_judge_scores
 from ratings.lifecycle.actions import close, launch
 from ratings.models import Assignment
 from ratings.onboarding.actions import waive_onboarding
-from studies.actions import create_study
 from studies.cases.adding import add_cases
 from studies.key import unblind
 from studies.presets import load_preset
@@ -50,10 +48,8 @@ ANSWERS = (
 
 def add_judged_study() -> None:
     title = "Demo: model judges (synthetic cases, simulated scores)"
-    study = create_study(JUDGED, title, _protocol(), accounts.account("admin"))
-    study.seed, study.plan_seed, study.is_simulated = SEED, str(SEED), True
-    study.save(update_fields=["seed", "plan_seed", "is_simulated"])
-    admin, chance = study.members.get(), Random(SEED)
+    study, admin = new_study(JUDGED, title, _protocol())
+    chance = Random(SEED)
     cases = []
     notes: dict[tuple[str, str], dict[str, Any]] = {}
     for number, (weight, complaint) in enumerate(product(range(10, 34, 2), COMPLAINTS), 1):

@@ -11,7 +11,7 @@ from studies.actions import create_study
 from studies.cases.adding import add_cases
 from studies.models import Member, Response, Study
 from studies.presets import load_preset
-from studies.protocol import parse_protocol
+from studies.protocol import Protocol, parse_protocol
 from studies.responses.actions import add_responses
 from studies.tables.rows import CaseRow, ResponseRow
 from studies.team.actions import Person, add_members
@@ -28,13 +28,18 @@ class Demo:
     notes: dict[int, dict[str, Any]]
 
 
+def new_study(slug: str, title: str, protocol: Protocol) -> tuple[Study, Member]:
+    """With its admin. It is marked as simulated, and comes out the same on every machine."""
+    study = create_study(slug, title, protocol, accounts.account("admin"))
+    study.seed, study.plan_seed, study.is_simulated = SEED, str(SEED), True
+    study.save(update_fields=["seed", "plan_seed", "is_simulated"])
+    return study, study.members.get()
+
+
 def set_up(slug: str, preset: str, raters: list[dict[str, Any]]) -> Demo:
     script = yaml.safe_load(Path(__file__).with_name(f"{preset}.yaml").read_bytes())
     protocol = parse_protocol(script["protocol"]) if "protocol" in script else load_preset(preset)
-    study = create_study(slug, script["title"], protocol, accounts.account("admin"))
-    study.seed, study.plan_seed, study.is_simulated = SEED, str(SEED), True
-    study.save(update_fields=["seed", "plan_seed", "is_simulated"])
-    admin = study.members.get()
+    study, admin = new_study(slug, script["title"], protocol)
     cases = {f"Q{number:02}": case for number, case in enumerate(script["cases"], 1)}
     notes = {
         (code, system): response

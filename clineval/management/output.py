@@ -3,9 +3,9 @@
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from uuid import uuid4
 
 from analysis.render import FORMATS
+from clineval.base.files import written_whole
 from studies.errors import Refused
 
 
@@ -14,10 +14,18 @@ def format_of(out: Path | None) -> str | None:
     return by_suffix.get(out.suffix.lower()) if out else None
 
 
+def report_path(out: Path | None, format: str | None, stem: str) -> Path | None:
+    """A format that a terminal cannot show goes to a file, even if none was named."""
+    if format and not out and not FORMATS[format].is_text:
+        out = Path(f"{stem}-report.{FORMATS[format].suffix}")
+    require_place_for(out)
+    return out
+
+
 def require_place_for(out: Path | None) -> None:
     """Say so before the work is done, not after."""
     if out and out.is_dir():
-        raise Refused(f"{out} is a folder. Give --out the name of a file.")
+        raise Refused(f"{out} is a folder. Give the name of a file.")
     if out and not out.parent.is_dir():
         raise Refused(f"There is no folder {out.parent} to write {out.name} in.")
 
@@ -31,12 +39,6 @@ def write_out(chunks: Iterable[bytes], out: Path | None) -> None:
         with out.open("wb") as file:
             file.writelines(chunks)
         return
-    target = out.resolve()
-    partial = target.with_name(f".{uuid4().hex}.part")
-    try:
-        with partial.open("wb") as file:
-            file.writelines(chunks)
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
+    with written_whole(out.resolve()) as whole:
+        whole.writelines(chunks)
     print(f"Wrote {out}", file=sys.stderr)

@@ -10,7 +10,7 @@ from django.conf import settings
 from clineval.accounts import links
 from clineval.accounts.pulse import pulsing
 from clineval.celery import app
-from clineval.site.serving import listen
+from clineval.site.serving import BEAT, WORKER, listen
 from studies.errors import Refused
 
 logger = logging.getLogger(__name__)
@@ -52,24 +52,15 @@ def web(host: str, port: int, workers: int) -> None:
     ).serve()
 
 
-def worker(threads: int) -> None:
+def worker() -> None:
     logging.captureWarnings(True)
     with pulsing("worker"):
-        app.Worker(
-            pool_cls="threads",
-            concurrency=threads,
-            quiet=True,
-            redirect_stdouts=False,
-            without_heartbeat=True,
-            without_mingle=True,
-            without_gossip=True,
-        ).start()
+        app.Worker(**WORKER, quiet=True, redirect_stdouts=False).start()
 
 
 def beat() -> None:
-    """It keeps no file: every task looks in the database for what is due."""
     from celery.beat import Service
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with pulsing("beat"):
-        Service(app, scheduler_cls="celery.beat:Scheduler", max_interval=1).start()
+        Service(app, **BEAT).start()

@@ -10,7 +10,8 @@ from django.db import models, transaction
 
 from clineval.accounts.models import Mail
 from clineval.base import secrets
-from clineval.base.keys import locked_file, new_key, written_whole
+from clineval.base.files import locked_file, written_whole
+from clineval.base.keys import new_key
 from generation.models import Connection
 from studies import audit
 from studies.errors import Refused

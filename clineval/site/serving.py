@@ -18,21 +18,22 @@ from clineval.base import address
 from clineval.celery import app
 from studies.errors import Refused
 
-WORKER_THREADS = 8
+# Workers need not hear of each other: they share out the work through the database.
+WORKER = {
+    "pool_cls": "threads",
+    "concurrency": 8,
+    **dict.fromkeys(("without_heartbeat", "without_mingle", "without_gossip"), True),
+}
+# It keeps no file: every task looks in the database for what is due.
+BEAT = {"scheduler_cls": "celery.beat:Scheduler", "max_interval": 1}
 WEB_THREADS = 8
 
 
 @contextmanager
 def embedded_worker(*, beat: bool = True) -> Iterator[None]:
-    worker = app.WorkController(
-        pool_cls="threads",
-        concurrency=WORKER_THREADS,
-        without_heartbeat=True,
-        without_mingle=True,
-        without_gossip=True,
-    )
+    worker = app.WorkController(**WORKER)
     threading.Thread(target=worker.start, daemon=True).start()
-    clock = EmbeddedService(app, thread=True, scheduler_cls="celery.beat:Scheduler", max_interval=1)
+    clock = EmbeddedService(app, thread=True, **BEAT)
     if beat:
         clock.start()
     try:

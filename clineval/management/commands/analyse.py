@@ -9,7 +9,7 @@ from django.core.management.base import CommandParser
 
 from analysis.render import FORMATS, render
 from clineval.management.base import ClinEvalCommand
-from clineval.management.output import format_of, require_place_for, write_out
+from clineval.management.output import format_of, report_path, write_out
 from studies.errors import Refused
 from studies.presets import PRESETS
 from studies.tables.options import add_mapping_options, choices_from
@@ -70,11 +70,9 @@ class Command(ClinEvalCommand):
 
         out, source = options["out"], options["file"]
         format = options["format"] or format_of(out)
-        if format and not out and not FORMATS[format].is_text:
-            out = Path(f"{source.stem}-report.{FORMATS[format].suffix}")
+        out = report_path(out, format, source.stem)
         if out and out.exists() and source.exists() and out.samefile(source):
             raise Refused(f"The report would overwrite {source.name}. Choose another --out.")
-        require_place_for(out)
 
         given = {name: options[name] for name in PASSED_ON}
         report = analyse(source, choices=choices_from(options), **given)

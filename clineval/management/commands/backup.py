@@ -11,8 +11,9 @@ from django.core.management.base import CommandParser
 from django.db import connection
 
 from clineval.base import store
-from clineval.base.keys import written_whole
+from clineval.base.files import written_whole
 from clineval.management.base import ClinEvalCommand
+from clineval.management.output import require_place_for
 from clineval.site.backup.tables import MANIFEST
 from clineval.site.backup.writing import write_backup
 from studies import audit
@@ -45,8 +46,7 @@ class Command(ClinEvalCommand):
 
 
 def _check_place(file: Path) -> None:
-    if not file.parent.is_dir():
-        raise Refused(f"There is no folder {file.parent} to write {file.name} in.")
+    require_place_for(file)
     # Mistyping the name must not cost the database, or any other file.
     if file.exists() and not (file.is_file() and _may_be_replaced(file)):
         raise Refused(f"{file} exists and is not an earlier backup. Choose another name.")

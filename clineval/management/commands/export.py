@@ -41,7 +41,7 @@ class Command(ClinEvalCommand):
             case ".zip":
                 chunks = export.bundle()
             case ".xlsx":
-                chunks = export.workbook([table] if table else TITLES)
+                chunks = export.workbook([table] if table else ())
             case ".csv":
                 chunks = export.csv(table or "ratings")
             case _:

@@ -9,7 +9,6 @@ from clineval.base import store
 from clineval.base.address import DEFAULT_PORT
 from clineval.management.base import ClinEvalCommand
 from clineval.site import production
-from clineval.site.serving import WORKER_THREADS
 from studies.errors import Refused
 
 
@@ -33,6 +32,6 @@ class Command(ClinEvalCommand):
         if process == "web":
             production.web(options["host"], options["port"], options["workers"])
         elif process == "worker":
-            production.worker(WORKER_THREADS)
+            production.worker()
         else:
             production.beat()

@@ -19,7 +19,7 @@ from django.utils import timezone
 from pydantic import BaseModel
 
 from clineval.base import evidence, store
-from clineval.base.keys import written_whole
+from clineval.base.files import written_whole
 from clineval.site import rotation
 from clineval.site.backup import tables
 from clineval.site.backup.writing import applied_migrations, write_backup
