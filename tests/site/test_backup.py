@@ -147,7 +147,7 @@ def test_a_backup_from_before_an_upgrade_is_upgraded(tmp_path):
 def test_a_backup_overwrites_no_other_file(tmp_path):
     (other := tmp_path / "notes.xlsx").write_bytes(zipped({"xl/workbook.xml": ""}).getvalue())
     for path in (other, tmp_path, tmp_path / "missing" / "backup.zip"):
-        with pytest.raises(CommandError, match=r"not an earlier backup|no folder"):
+        with pytest.raises(CommandError, match=r"not an earlier backup|no folder|is a folder"):
             call_command("backup", path)
     for _ in range(2):
         call_command("backup", tmp_path / "nightly.zip")
