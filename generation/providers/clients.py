@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from functools import cache
 from typing import Any
 
-import httpx
+import httpx2
 
 from generation.providers.base import Endpoint, Json
 from generation.providers.faults import Cause, Fault
@@ -28,7 +28,7 @@ def client_options(endpoint: Endpoint) -> Json:
 @cache
 def _tls() -> ssl.SSLContext:
     # Building one takes longer than a call does.
-    context = httpx.create_ssl_context()
+    context = httpx2.create_ssl_context()
     context.load_default_certs()  # A hospital's own authority is in the system's store.
     return context
 

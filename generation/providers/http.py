@@ -2,7 +2,7 @@
 
 from typing import Any
 
-import httpx
+import httpx2
 
 from generation.providers.base import (
     Endpoint,
@@ -19,15 +19,15 @@ from generation.providers.template import OUTCOMES, Template, fill
 
 
 class HttpProvider(Provider):
-    library = f"httpx {httpx.__version__}"
-    network_errors = (httpx.HTTPError,)
+    library = f"httpx2 {httpx2.__version__}"
+    network_errors = (httpx2.HTTPError,)
 
     def __init__(self, endpoint: Endpoint) -> None:
         super().__init__(endpoint)
         self.template = Template(**endpoint.options)
         name, key = self.template.key_header, endpoint.key
         headers = {name: f"Bearer {key}" if name.lower() == "authorization" else key} if key else {}
-        self.client = httpx.AsyncClient(headers=headers, **client_options(endpoint))
+        self.client = httpx2.AsyncClient(headers=headers, **client_options(endpoint))
 
     def body(self, request: Request) -> Json:
         first = request.messages[0]
@@ -40,7 +40,7 @@ class HttpProvider(Provider):
         }
         return fill(self.template.request, values)
 
-    async def post(self, body: Json) -> httpx.Response:
+    async def post(self, body: Json) -> httpx2.Response:
         return await self.client.post(self.endpoint.url, json=body)
 
     def read(self, data: Any) -> Reply:
