@@ -1,57 +1,83 @@
 """Writing and finding many rows at once."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, islice
+from operator import itemgetter
 from typing import Any, TypeVar
 
-from django.db import connection, models
+from django.db import connection, models, transaction
 
 T = TypeVar("T")
+#: Few enough for one query on any SQLite.
+PARAMETERS = 900
 
 
-def batches(items: Iterable[T], size: int = 900) -> Iterator[list[T]]:
-    """Few enough for one query's parameters on any SQLite."""
+def batches(items: Iterable[T], size: int = PARAMETERS) -> Iterator[list[T]]:
     iterator = iter(items)
     while batch := list(islice(iterator, size)):
         yield batch
+
+
+def span(ids: Collection[int]) -> tuple[int, int]:
+    """For `__range`: rows that were added together are found by it in one query."""
+    return min(ids, default=0), max(ids, default=0)
 
 
 def insert(model: type[models.Model], rows: Sequence[dict[str, Any]]) -> None:
     """Like `bulk_create` at several times the speed, for rows of text, numbers and JSON.
 
     Every row has the same keys. A field that they lack takes one default value for them all.
+    A JSON field takes a list, a dict, or its text from `as_json`.
     """
     if not rows:
         return
-    fields = [f for f in model._meta.concrete_fields if not f.primary_key or f.attname in rows[0]]
-    given = [field for field in fields if field.attname in rows[0]]
-    rest = [field for field in fields if field not in given]
-    defaults = [
-        json.dumps(field.get_default())
-        if isinstance(field, models.JSONField) and field.has_default()
-        else field.get_db_prep_save(field.get_default(), connection)
-        for field in rest
-    ]
-    columns = [
-        [_json(row[field.attname]) for row in rows]
-        if isinstance(field, models.JSONField)
-        else [row[field.attname] for row in rows]
-        for field in given
-    ]
-    values = ((*row, *defaults) for row in zip(*columns, strict=True))
+    varying, constant = {}, {}
+    for field in model._meta.concrete_fields:
+        name, is_json = str(field.column), isinstance(field, models.JSONField)
+        if field.attname in rows[0]:
+            column = list(map(itemgetter(field.attname), rows))
+            column = list(map(as_json, column)) if is_json else column
+            if varying and column.count(column[0]) == len(column):
+                constant[name] = column[0]
+            else:
+                varying[name] = column
+        elif is_json and field.has_default():
+            constant[name] = json.dumps(field.get_default())
+        elif not field.primary_key:
+            constant[name] = field.get_db_prep_save(field.get_default(), connection)
     quote = connection.ops.quote_name
-    names = ", ".join(quote(str(field.column)) for field in given + rest)
-    target = f"{quote(model._meta.db_table)} ({names})"
-    with connection.cursor() as cursor, connection.wrap_database_errors:
-        if connection.vendor == "postgresql":
-            with cursor.copy(f"COPY {target} FROM STDIN") as copy:
-                for row in values:
-                    copy.write_row(row)
-        else:
-            marks = ", ".join(["%s"] * len(fields))
-            cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", list(values))
+    target = f"{quote(model._meta.db_table)} ({', '.join(map(quote, varying | constant))})"
+    write = _copy if connection.vendor == "postgresql" else _insert_values
+    with transaction.atomic(savepoint=False), connection.wrap_database_errors:
+        write(target, list(varying.values()), tuple(constant.values()))
 
 
-def _json(value: list[Any] | dict[str, Any]) -> str:
-    return json.dumps(value) if value else str(value)
+def as_json(value: list[Any] | dict[str, Any] | str) -> str:
+    return json.dumps(value) if value and not isinstance(value, str) else str(value)
+
+
+def _copy(target: str, columns: list[list[Any]], constants: tuple[Any, ...]) -> None:
+    with connection.cursor() as cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+        for row in zip(*columns, strict=True):
+            copy.write_row(row + constants)
+
+
+def _insert_values(target: str, columns: list[list[Any]], constants: tuple[Any, ...]) -> None:
+    """Many rows to a statement: after each one, a busy thread can keep this one waiting.
+
+    With OR FAIL, SQLite keeps no journal to undo a statement by. The transaction undoes it.
+    """
+    select = ", ".join(["*", *["%s"] * len(constants)])
+    marks = f"({', '.join(['%s'] * len(columns))})"
+    rows = list(zip(*columns, strict=True))
+    size = min(len(rows), PARAMETERS // len(columns))
+    values = ", ".join([marks] * size)
+    # The last group is filled up to the size of the others, and the limit leaves the filling out.
+    groups = [
+        (*constants, *chain.from_iterable(group + group[:1] * (size - len(group))), len(group))
+        for group in batches(rows, size)
+    ]
+    with connection.cursor() as cursor:
+        sql = f"INSERT OR FAIL INTO {target} SELECT {select} FROM (VALUES {values}) LIMIT %s"
+        cursor.executemany(sql, groups)

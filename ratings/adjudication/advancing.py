@@ -34,7 +34,7 @@ def advance_many(study: Study, reviews: Sequence[Review], *, quietly: bool = Fal
     """The caller holds the reviews' locks. `quietly`, for imports, assigns and mails nobody."""
     for batch in batches(reviews, BATCH):
         dossiers = load_dossiers(batch)
-        changes = _Changes(study.protocol, _last_resolutions(dossiers), quietly)
+        changes = Changes(study.protocol, _last_resolutions(dossiers), quietly)
         for dossier in dossiers:
             dossier.review.study = study
             changes.consider(dossier)
@@ -57,7 +57,7 @@ def _standing(review: Review) -> tuple[tuple[str, object], ...]:
 
 
 @dataclass
-class _Changes:
+class Changes:
     """What to write for a batch, so that an import costs a few queries and not a few per row."""
 
     protocol: Protocol

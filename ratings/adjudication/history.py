@@ -16,16 +16,17 @@ from ratings.adjudication.dossier import Dossier, Seat, load_dossiers
 from ratings.adjudication.entries import STAGES, Entry
 from ratings.adjudication.rule import THIRD_SLOT
 from ratings.adjudication.voting import check_scores
+from ratings.assigning.writing import fewest_needed
 from ratings.models import Assignment, Decision, DelphiRound, Rating, Review
 from ratings.panel.history import record_verdicts
 from studies.audit import Actor
-from studies.bulk import insert
+from studies.bulk import batches, insert
 from studies.errors import Refused
 from studies.models import Study
 from studies.protocol import NA, Answers, check_answers
 from studies.protocol.criteria import read_criteria
 
-__all__ = ["Entry", "Recorded", "record_history"]
+__all__ = ["Entry", "Recorded", "Rows", "raters_needed", "record_history"]
 
 MAX_SLOT = MAX_ROUND = 1_000
 
@@ -47,16 +48,16 @@ def record_history(study: Study, actor: Actor, entries: Iterable[Entry]) -> Reco
             if entry.stage not in STAGES:
                 raise Refused(f"The stage is one of {', '.join(STAGES)}, not “{entry.stage[:40]}”.")
         by_response[entry.response_id].append(entry)
-    responses, added = sorted(by_response), 0
-    for start in range(0, len(responses), BATCH):
-        batch = {response: by_response[response] for response in responses[start : start + BATCH]}
-        added += _record_batch(study, batch)
+    added = sum(
+        _record_batch(study, {response: by_response[response] for response in batch})
+        for batch in batches(sorted(by_response), BATCH)
+    )
     return Recorded(added, sum(map(len, by_response.values())) - added)
 
 
 def _record_batch(study: Study, entries: dict[int, list[Entry]]) -> int:
     reviews = _locked_reviews(study, entries)
-    rows = _Rows(study)
+    rows = Rows(study)
     if study.protocol.checklist:
         cases = study.cases.filter(pk__in={review.case_id for review in reviews})
         rows.criteria = {pk: len(read_criteria(t)) for pk, t in cases.values_list("pk", "criteria")}
@@ -75,21 +76,20 @@ def _locked_reviews(study: Study, entries: dict[int, list[Entry]]) -> list[Revie
     found = list(reviews.select_for_update(no_key=True).order_by("pk"))
     lacking = entries.keys() - {review.response_id for review in found}
     new = [
-        Review(study=study, case_id=case, response_id=pk, needed=_needed(study, entries[pk]))
+        Review(study=study, case_id=case, response_id=pk, needed=raters_needed(study, entries[pk]))
         for pk, case in study.responses.filter(pk__in=lacking).values_list("pk", "case")
     ]
     return found + Review.objects.bulk_create(new)
 
 
-def _needed(study: Study, entries: list[Entry]) -> int:
+def raters_needed(study: Study, entries: list[Entry]) -> int:
     """Where everyone rates everything, "everyone" is those who did."""
     raters = {entry.member_id for entry in entries if entry.stage == "independent"}
-    fewest = 1 if study.protocol.adjudication.rule == "none" else 2
-    return study.protocol.design.raters_per_response or max(len(raters), fewest)
+    return study.protocol.design.raters_per_response or max(len(raters), fewest_needed(study))
 
 
 @dataclass
-class _Rows:
+class Rows:
     """New rows, which are also added to the dossiers so that each entry meets those before it."""
 
     study: Study
@@ -196,6 +196,7 @@ class _Rows:
                 self.displaced.append(dossier.seats.pop(seat.id).id)
         seat = Seat(uuid4(), entry.member_id, number, slot, said)
         dossier.seats[seat.id] = seat
+        dossier.ever_said.append(said)
         self.assignments.append(
             {
                 "id": seat.id.hex,

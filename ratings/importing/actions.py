@@ -1,18 +1,15 @@
 """The one import, shared by the pages and the command."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from django.db import transaction
 
-from ratings.importing.history import add_history, refuse_unknown_cases
+from ratings.importing.history import History, refuse_unknown_cases
 from ratings.importing.summary import Summary
 from studies import audit
 from studies.audit import Actor
-from studies.cases.adding import AddedCases, add_cases, screen_ahead
+from studies.cases.adding import AddedCases, CasesToAdd
 from studies.cases.wording import lock_open
 from studies.models import Member, Study
-from studies.responses.actions import add_responses, mask_ahead, system_names
+from studies.responses.actions import ResponsesToAdd, system_names
 from studies.tables.guess import UNNAMED_SYSTEM, guess_mapping
 from studies.tables.mapping import Choices, Mapping
 from studies.tables.rows import Contents
@@ -29,42 +26,65 @@ def map_file(study: Study, kind: str, tables: list[Table], choices: Choices) -> 
     return guess_mapping(kind, tables, Rubric(study.protocol), choices, system)
 
 
-@contextmanager
-def saving(study: Study, contents: Contents) -> Iterator[None]:
-    """An import's transaction. On SQLite it keeps raters' saves waiting, so text is read first."""
-    if not transaction.get_connection().in_atomic_block:
-        screen_ahead(study, contents.cases.values())
-        mask_ahead(study, contents.responses.values())
-    with transaction.atomic():
-        yield
+class Import:
+    """A file's contents, ready to save. Make it outside any transaction.
+
+    On SQLite raters' saves wait while `save` runs, so whatever can be is worked out before.
+    """
+
+    def __init__(self, study: Study, kind: str, contents: Contents) -> None:
+        self.study, self.kind, self.contents = study, kind, contents
+        self.cases = CasesToAdd(study, contents.cases.values(), numbered=contents.numbered)
+        self.responses = ResponsesToAdd(study, contents.responses.values())
+        self.history = History(study, contents)
+
+    @transaction.atomic
+    def save(self, actor: Actor) -> Summary:
+        """All of it or none of it. What the study already has is passed over."""
+        study, summary = lock_open(self.study), Summary(notes=list(self.contents.notes))
+        if self.kind == "raters":
+            _add_raters(study, actor, self.contents, summary)
+        else:
+            self._add_cases_and_more(study, actor, summary)
+        counts = {f"{noun}s": new for noun, (new, _) in summary.counts.items()}
+        audit.record(study, actor, "file.imported", kind=self.kind, **counts)
+        return summary
+
+    @transaction.atomic
+    def rehearse(self, actor: Actor) -> Summary:
+        """What saving would do, found by doing it and taking it back."""
+        if isinstance(actor, Member):
+            actor = Member.objects.get(pk=actor.pk)  # The actions change it in memory too.
+        summary = self.save(actor)
+        transaction.set_rollback(True)
+        return summary
+
+    def _add_cases_and_more(self, study: Study, actor: Actor, summary: Summary) -> None:
+        # Ratings from elsewhere often come with no text at all, and can be analysed all the same.
+        is_rated = bool(self.contents.ratings or self.contents.preferences)
+        is_textless = is_rated and not study.responses.exclude(original="").exists()
+        takes_bare = is_textless and not study.cases.exclude(fingerprint="").exists()
+        cases = self.cases.save(actor)
+        if not takes_bare:
+            refuse_unknown_cases(study, self.cases)
+        summary.counts["case"] = (cases.new, len(cases.ids) - cases.new)
+        summary.notes += _notes_on(cases)
+        if self.contents.responses:
+            responses = self.responses.save(actor, cases.ids)
+            summary.counts["response"] = (responses.new + responses.completed, responses.known)
+            if responses.masked:
+                number = counted(responses.masked, "response")
+                summary.notes.append(f"A model's name is hidden from raters in {number}.")
+        if is_rated:
+            self.history.save(study, actor, cases.ids, is_textless, summary)
 
 
 def import_contents(study: Study, actor: Actor, kind: str, contents: Contents) -> Summary:
-    """Save all of it or none of it. What the study already has is passed over."""
-    with saving(study, contents):
-        return _import(study, actor, kind, contents)
-
-
-def _import(study: Study, actor: Actor, kind: str, contents: Contents) -> Summary:
-    study = lock_open(study)
-    summary = Summary(notes=list(contents.notes))
-    if kind == "raters":
-        _add_raters(study, actor, contents, summary)
-    else:
-        _add_cases_and_more(study, actor, contents, summary)
-    counts = {f"{noun}s": new for noun, (new, _) in summary.counts.items()}
-    audit.record(study, actor, "file.imported", kind=kind, **counts)
-    return summary
+    return Import(study, kind, contents).save(actor)
 
 
 def rehearse(study: Study, actor: Actor, kind: str, contents: Contents) -> Summary:
-    """What importing would do, found by doing it and taking it back."""
-    if isinstance(actor, Member):
-        actor = Member.objects.get(pk=actor.pk)  # The actions change it in memory too.
-    with saving(study, contents):
-        summary = _import(study, actor, kind, contents)
-        transaction.set_rollback(True)
-    return summary
+    return Import(study, kind, contents).rehearse(actor)
 
 
 def _add_raters(study: Study, actor: Actor, contents: Contents, summary: Summary) -> None:
@@ -85,25 +105,6 @@ def _add_raters(study: Study, actor: Actor, contents: Contents, summary: Summary
         summary.notes.append(f"Details updated for {counted(added.updated, 'member')}.")
     if added.new:
         summary.notes.append("Nobody is mailed by an import: invite them from the Team page.")
-
-
-def _add_cases_and_more(study: Study, actor: Actor, contents: Contents, summary: Summary) -> None:
-    # Ratings from elsewhere often come with no text at all, and can be analysed all the same.
-    is_rated = bool(contents.ratings or contents.preferences)
-    is_textless = is_rated and not study.responses.exclude(original="").exists()
-    refuse_unknown_cases(study, contents, is_textless)
-    cases = add_cases(study, actor, contents.cases.values(), numbered=contents.numbered)
-    summary.counts["case"] = (cases.new, len(cases.ids) - cases.new)
-    summary.notes += _notes_on(cases)
-    if contents.responses:
-        responses = add_responses(study, actor, contents.responses.values(), cases.ids)
-        summary.counts["response"] = (responses.new + responses.completed, responses.known)
-        if responses.masked:
-            summary.notes.append(
-                f"A model's name is hidden from raters in {counted(responses.masked, 'response')}."
-            )
-    if is_rated:
-        add_history(study, actor, contents, cases.ids, is_textless, summary)
 
 
 def _notes_on(cases: AddedCases) -> list[str]:

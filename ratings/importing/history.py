@@ -5,13 +5,15 @@ from itertools import count
 
 from generation.judges.importing import add_judge_scores
 from ratings import access
-from ratings.adjudication.history import Entry, record_history
+from ratings.adjudication.entries import Entry
+from ratings.adjudication.foresight import Foresight
 from ratings.importing.preferences import Preferred, record_guesses, record_preferences
 from ratings.importing.summary import Summary
 from studies import key
 from studies.actions import freeze
 from studies.audit import Actor
-from studies.bulk import batches
+from studies.bulk import batches, span
+from studies.cases.adding import CasesToAdd
 from studies.errors import Refused
 from studies.models import Member, Study
 from studies.responses.actions import add_responses
@@ -23,46 +25,90 @@ from studies.words import counted
 Responses = dict[tuple[int, str, int], tuple[int, str]]
 
 
-def refuse_unknown_cases(study: Study, contents: Contents, is_textless: bool) -> None:
+def refuse_unknown_cases(study: Study, saved: CasesToAdd) -> None:
     """An id with no text must be one of the study's, or a slip would make a case of its own."""
-    bare = [case for case in contents.cases.values() if not case.has_text]
-    if not bare or (is_textless and not study.cases.exclude(fingerprint="").exists()):
-        return
-    known, problems = set(map(identity, study.cases.values_list("code", flat=True))), Problems()
-    if not known:
+    bare = [case for case in saved.rows if case.code in saved.new and not case.has_text]
+    if bare and study.cases.count() == len(saved.new):
         raise Refused("The study has no cases yet. Import them first, or add a “text” column.")
+    problems = Problems()
     for case in bare:
-        if identity(case.code) not in known:
-            message = f"The study has no case {quoted(case.code)}, and the file has no text for it."
-            problems.add(case.place.problem(message, ("case", case.code)))
+        message = f"The study has no case {quoted(case.code)}, and the file has no text for it."
+        problems.add(case.place.problem(message, ("case", case.code)))
     problems.raise_any()
 
 
-def add_history(
-    study: Study,
-    actor: Actor,
-    contents: Contents,
-    case_ids: dict[str, int],
-    is_textless: bool,
-    summary: Summary,
-) -> None:
-    if is_textless:
-        named = [*contents.ratings, *contents.preferences, *_seconds(contents.preferences)]
-        _add_textless(study, actor, named, case_ids, summary)
-    key.give_key(actor, "imported ratings")
-    rows = [*contents.ratings, *contents.preferences]
-    if judged := [row for row in rows if row.is_judge]:
-        scored = _response_ids(study, judged, case_ids)
-        seconds = iter(_response_ids(study, _seconds(judged), case_ids))
-        subjects = [
-            (pk, next(seconds) if row.versus else None)
-            for row, pk in zip(judged, scored, strict=True)
+class History:
+    """A file's ratings, preferences and judges' scores. Making this needs no lock."""
+
+    def __init__(self, study: Study, contents: Contents) -> None:
+        self.rows = [*contents.ratings, *contents.preferences]
+        self.judged = [row for row in self.rows if row.is_judge]
+        self.rated = [row for row in self.rows if not row.is_judge]
+        # Responses and raters may have no ids yet. Each goes by the index of its first row.
+        responses: dict[tuple[str, str, int], int] = {}
+        raters: dict[str, int] = {}
+        entries = [
+            _entry(
+                row,
+                responses.setdefault((row.case, row.system, row.repeat), index),
+                raters.setdefault(row.rater, index),
+            )
+            for index, row in enumerate(self.rated)
+            if not row.versus
         ]
-        summary.counts["judge score"] = add_judge_scores(study, actor, judged, subjects)
-        summary.notes.append("Scores that models gave are kept apart, and are never ratings.")
-        _note_seen(actor, judged, scored, case_ids)
-    if ratings := [row for row in rows if not row.is_judge]:
-        _add_ratings(study, actor, ratings, case_ids, summary)
+        self.foresight = Foresight(study, entries)
+
+    def save(
+        self,
+        study: Study,
+        actor: Actor,
+        case_ids: dict[str, int],
+        is_textless: bool,
+        summary: Summary,
+    ) -> None:
+        if is_textless:
+            _add_textless(study, actor, [*self.rows, *_seconds(self.rows)], case_ids, summary)
+        key.give_key(actor, "imported ratings")
+        if self.judged:
+            _add_judged(study, actor, self.judged, case_ids, summary)
+        if self.rated:
+            self._add_rated(study, actor, case_ids, summary)
+
+    def _add_rated(
+        self, study: Study, actor: Actor, case_ids: dict[str, int], summary: Summary
+    ) -> None:
+        responses = _response_ids(study, self.rated, case_ids)
+        by_name = {name: each.pk for name, each in _members(study, self.rated, summary).items()}
+        members = [by_name[row.rater] for row in self.rated]
+        if study.is_draft:
+            freeze(study, actor)
+            summary.notes.append("Ratings freeze the protocol. Nobody is assigned or mailed.")
+        rows = list(zip(self.rated, responses, members, strict=True))
+        if pairs := [each for each in rows if each[0].versus]:
+            seconds = _response_ids(study, _seconds(self.rated), case_ids)
+            preferred = (
+                Preferred(row, case_ids[row.case], left, right, member)
+                for (row, left, member), right in zip(pairs, seconds, strict=True)
+            )
+            summary.counts["comparison"] = record_preferences(study, preferred)
+        if guesses := [each for each in rows if each[0].guess is not None]:
+            record_guesses(study, guesses)
+        if len(pairs) < len(rows):
+            summary.counts["rating"] = self.foresight.record(study, actor, responses, members)
+        _note_seen(actor, self.rated, responses, case_ids)
+
+
+def _add_judged(
+    study: Study, actor: Actor, judged: list[RatingRow], case_ids: dict[str, int], summary: Summary
+) -> None:
+    scored = _response_ids(study, judged, case_ids)
+    seconds = iter(_response_ids(study, _seconds(judged), case_ids))
+    subjects = [
+        (pk, next(seconds) if row.versus else None) for row, pk in zip(judged, scored, strict=True)
+    ]
+    summary.counts["judge score"] = add_judge_scores(study, actor, judged, subjects)
+    summary.notes.append("Scores that models gave are kept apart, and are never ratings.")
+    _note_seen(actor, judged, scored, case_ids)
 
 
 def _seconds(rows: list[RatingRow]) -> list[RatingRow]:
@@ -70,42 +116,18 @@ def _seconds(rows: list[RatingRow]) -> list[RatingRow]:
     return [replace(row, system=row.versus) for row in rows if row.versus]
 
 
-def _add_ratings(
-    study: Study, actor: Actor, ratings: list[RatingRow], case_ids: dict[str, int], summary: Summary
-) -> None:
-    response_ids = _response_ids(study, ratings, case_ids)
-    members = _members(study, ratings, summary)
-    if study.is_draft:
-        freeze(study, actor)
-        summary.notes.append("Ratings freeze the protocol. Nobody is assigned or mailed.")
-    rows = list(zip(ratings, response_ids, strict=True))
-    if pairs := [(row, pk) for row, pk in rows if row.versus]:
-        seconds = _response_ids(study, _seconds(ratings), case_ids)
-        preferred = (
-            Preferred(row, case_ids[row.case], left, right, members[row.rater].pk)
-            for (row, left), right in zip(pairs, seconds, strict=True)
-        )
-        summary.counts["comparison"] = record_preferences(study, preferred)
-    if guesses := [(row, pk, members[row.rater].pk) for row, pk in rows if row.guess is not None]:
-        record_guesses(study, guesses)
-    entries = [
-        Entry(
-            response_id=response_id,
-            member_id=members[row.rater].pk,
-            stage=row.stage,
-            slot=row.slot,
-            round=row.round,
-            answers=row.answers,
-            reason=_reason(row),
-            comments={key: text for key, text in row.reasons.items() if key},
-            place=row.place.start,
-        )
-        for row, response_id in rows
-        if not row.versus
-    ]
-    if entries:
-        summary.counts["rating"] = record_history(study, actor, entries)
-    _note_seen(actor, ratings, response_ids, case_ids)
+def _entry(row: RatingRow, response: int, member: int) -> Entry:
+    return Entry(
+        response_id=response,
+        member_id=member,
+        stage=row.stage,
+        slot=row.slot,
+        round=row.round,
+        answers=row.answers,
+        reason=_reason(row),
+        comments={key: text for key, text in row.reasons.items() if key},
+        place=row.place.start,
+    )
 
 
 def _note_seen(
@@ -124,16 +146,17 @@ def _reason(row: RatingRow) -> str:
     return row.reasons.get("", "")
 
 
-def _responses(study: Study) -> Responses:
+def _responses(study: Study, case_ids: dict[str, int]) -> Responses:
     systems = {pk: identity(name) for pk, name in study.systems.values_list("pk", "name")}
-    rows = study.responses.values_list("case", "system", "repeat", "pk", "outcome")
+    near = study.responses.filter(case__pk__range=span(case_ids.values()))
+    rows = near.values_list("case", "system", "repeat", "pk", "outcome")
     return {(case, systems[system], n): (pk, outcome) for case, system, n, pk, outcome in rows}
 
 
 def _add_textless(
     study: Study, actor: Actor, ratings: list[RatingRow], case_ids: dict[str, int], summary: Summary
 ) -> None:
-    known = _responses(study)
+    known = _responses(study, case_ids)
     lacking = [
         ResponseRow(case, system, repeat=repeat)
         for case, system, repeat in dict.fromkeys((r.case, r.system, r.repeat) for r in ratings)
@@ -147,7 +170,7 @@ def _add_textless(
 
 
 def _response_ids(study: Study, ratings: list[RatingRow], case_ids: dict[str, int]) -> list[int]:
-    known, problems, ids = _responses(study), Problems(), []
+    known, problems, ids = _responses(study, case_ids), Problems(), []
     names = sorted(study.systems.values_list("name", flat=True))
     systems = {name: identity(name) for name in {row.system for row in ratings}}
     unknown = {name for name, spelt in systems.items() if spelt not in map(identity, names)}

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from studies.words import counted
+from studies.words import counted, listed
 
 
 @dataclass
@@ -15,12 +15,8 @@ class Summary:
     def sentence(self) -> str:
         new = [counted(new, noun) for noun, (new, _) in self.counts.items() if new]
         known = [counted(known, noun) for noun, (_, known) in self.counts.items() if known]
-        added = f"Added {_joined(new)}." if new else "Nothing new was added."
-        return f"{added} The study already had {_joined(known)}." if known else added
+        added = f"Added {listed(new)}." if new else "Nothing new was added."
+        return f"{added} The study already had {listed(known)}." if known else added
 
     def __str__(self) -> str:
         return "\n".join([self.sentence, *self.notes])
-
-
-def _joined(parts: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from clineval.base.doorbell import ring
-from ratings.importing.actions import import_contents, map_file, saving
+from ratings.importing.actions import Import, map_file
 from ratings.importing.answers import choices_of
 from ratings.importing.summary import Summary
 from studies import key
@@ -67,8 +67,9 @@ def effort(contents: Contents) -> int:
 
 
 def finish(upload: Upload, kind: str, contents: Contents) -> Summary:
-    with saving(upload.member.study, contents):
-        summary = import_contents(upload.member.study, upload.member, kind, contents)
+    ready = Import(upload.member.study, kind, contents)
+    with transaction.atomic():
+        summary = ready.save(upload.member)
         UploadContent.objects.filter(upload=upload).delete()
         waiting = Upload.objects.filter(pk=upload.pk).exclude(state=Upload.State.DONE)
         waiting.update(state=Upload.State.DONE, result=str(summary), form={"kind": kind})

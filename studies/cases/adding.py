@@ -1,8 +1,8 @@
 """Adding cases in bulk, and knowing the ones that a study already has."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
@@ -14,7 +14,7 @@ from studies.bulk import batches, insert
 from studies.cases import wording
 from studies.cases.topics import topic_of
 from studies.errors import Refused
-from studies.models import Case, Study
+from studies.models import Case, Preparation, Study
 from studies.protocol.criteria import tidy_criteria
 from studies.tables import limits
 from studies.tables.problems import Problems, quoted
@@ -37,65 +37,112 @@ class AddedCases:
     repeats: int = 0
 
 
-@transaction.atomic
 def add_cases(
     study: Study, actor: Actor, rows: Iterable[CaseRow], *, numbered: bool = False
 ) -> AddedCases:
-    """Add the cases that are new. One that is known keeps what it has, and gains what it lacks.
+    return CasesToAdd(study, rows, numbered=numbered).save(actor)
+
+
+class CasesToAdd:
+    """New cases are added. One that is known keeps what it has, and gains what it lacks.
 
     With `numbered`, the rows' codes mean nothing outside their file: cases are known by their
     wording, and new ones take the study's next numbers.
+
+    Making this does all the reading and needs no lock, so that `save` has only to write.
     """
-    study = wording.lock_open(study)
-    rows, added, problems = list(rows), AddedCases(), Problems()
-    _check(study, rows, problems)
-    shelf, listed = _Shelf(study), wording.listed_in(study)
-    new: dict[str, dict[str, Any]] = {}
-    known: dict[int, CaseRow] = {}
-    for row in rows:
-        mark = _fingerprint(row.text, row.sections)
-        pk = shelf.by_wording(mark) if numbered else shelf.by_code(row, mark, problems)
-        if pk is not None:
-            known[pk], added.ids[row.code] = row, pk
-            continue
-        values = new[row.code] = _values(study, row) | {"fingerprint": mark}
-        values["code"] = next(shelf.numbers) if numbered else row.code
-        values["needs_review"] = _is_flagged(row, values, listed)
-        added.repeats += bool(mark) and mark in shelf.marks
-        shelf.marks.add(mark)
-    problems.raise_any()
-    insert(Case, list(new.values()))
-    ids = dict(study.cases.filter(pk__gt=shelf.last).values_list("code", "pk"))
-    added.ids |= {code: ids[values["code"]] for code, values in new.items()}
-    added.new, added.flagged = len(new), sum(each["needs_review"] for each in new.values())
-    _complete(study, known, listed, added)
-    if added.new or added.completed:
-        wording.note_change(study)
-        audit.record(study, actor, "cases.added", new=added.new, completed=added.completed)
-    return added
+
+    def __init__(self, study: Study, rows: Iterable[CaseRow], *, numbered: bool = False) -> None:
+        self.study, self.rows, self.numbered = study, list(rows), numbered
+        self._work_out()
+
+    def _work_out(self) -> None:
+        self.basis = _basis(self.study)  # First, so that no later change goes unnoticed.
+        self.listed = wording.listed_in(self.study)
+        self.added = AddedCases()
+        #: The fields of each new case under its code in the file, and the rows of known ones.
+        self.new: dict[str, dict[str, Any]] = {}
+        self.known: dict[int, CaseRow] = {}
+        _check(self.study, self.rows)
+        self._sort_rows()
+        new = list(self.new.values())
+        for index in wording.with_findings(new, self.listed):
+            new[index]["needs_review"] = True
+            self.added.flagged += 1
+        self.lacking = self._compare_known()
+
+    def _sort_rows(self) -> None:
+        problems = Problems()
+        shelf = _Shelf(self.study, worded=any(row.has_text for row in self.rows))
+        for row in self.rows:
+            mark = _fingerprint(row.text, row.sections)
+            pk = shelf.by_wording(mark) if self.numbered else shelf.by_code(row, mark, problems)
+            if pk is not None:
+                self.known[pk], self.added.ids[row.code] = row, pk
+                continue
+            values = self.new[row.code] = _values(self.study, row)
+            values["code"] = next(shelf.numbers) if self.numbered else row.code
+            values["fingerprint"], values["needs_review"] = mark, False
+            self.added.repeats += bool(mark) and mark in shelf.marks
+            shelf.marks.add(mark)
+        problems.raise_any()
+        self.last = shelf.last
+
+    def _compare_known(self) -> list[int]:
+        """Counts the cases that differ from their rows, and returns those that lack something."""
+        telling = [
+            pk
+            for pk, row in self.known.items()
+            if row.has_text or row.metadata or any(getattr(row, name) for name in _DETAILS)
+        ]
+        lacking = []
+        for case in _stored(telling):
+            row = self.known[case.pk]
+            pairs = [(getattr(case, name), getattr(row, name)) for name in _DETAILS]
+            pairs += [(case.metadata.get(name), value) for name, value in row.metadata.items()]
+            self.added.differing += any(old and new and old != new for old, new in pairs)
+            if _lacks_text(case, row) or any(new and not old for old, new in pairs):
+                lacking.append(case.pk)
+        return lacking
+
+    @transaction.atomic
+    def save(self, actor: Actor) -> AddedCases:
+        study = self.study = wording.lock_open(self.study)
+        if _basis(study) != self.basis:
+            self._work_out()
+        insert(Case, list(self.new.values()))
+        ids = dict(study.cases.filter(pk__gt=self.last).values_list("code", "pk"))
+        for case in _stored(self.lacking):
+            _fill(case, study, self.known[case.pk])
+            wording.recheck(case, self.listed)
+            case.save()
+        counts = {"new": len(self.new), "completed": len(self.lacking)}
+        if self.new or self.lacking:
+            wording.note_change(study)
+            audit.record(study, actor, "cases.added", **counts)
+        new_ids = {code: ids[values["code"]] for code, values in self.new.items()}
+        return replace(self.added, ids=self.added.ids | new_ids, **counts)
 
 
-def screen_ahead(study: Study, rows: Iterable[CaseRow]) -> None:
-    """Do the slow part of `add_cases` before it takes any lock."""
-    listed = wording.listed_in(study)
-    for row in rows:
-        _is_flagged(row, _values(study, row), listed)
+def _basis(study: Study) -> object:
+    """Changes with anything that decides what becomes of a row."""
+    found = Preparation.objects.filter(study=study).values_list("revision", "listed").first()
+    return study.protocol_hash, found
 
 
-def _is_flagged(row: CaseRow, values: dict[str, Any], listed: tuple[str, ...]) -> bool:
-    if (asked := (listed, *wording.parts_of(values))) not in row.flagged:
-        row.flagged[asked] = wording.has_findings(values, listed)
-    return row.flagged[asked]
+def _stored(ids: list[int]) -> Iterator[Case]:
+    for batch in batches(ids):
+        yield from Case.objects.filter(pk__in=batch)
 
 
 def _fingerprint(text: str, sections: dict[str, str]) -> str:
     return wording.fingerprint(wording.whole_text(text, sections)) if text or sections else ""
 
 
-def _check(study: Study, rows: list[CaseRow], problems: Problems) -> None:
+def _check(study: Study, rows: list[CaseRow]) -> None:
     sections = {section.key for section in study.protocol.case_sections}
     shown = {section.key for section in study.protocol.case_sections if not section.withheld}
-    codes = set()
+    codes, problems = set(), Problems()
     for row in rows:
         code = identity(row.code)
         if not 0 < len(row.code.strip()) <= limits.NAME_CHARACTERS:
@@ -122,15 +169,16 @@ def _check(study: Study, rows: list[CaseRow], problems: Problems) -> None:
 class _Shelf:
     """The study's cases, by code and by wording: as first added, and as it reads now."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Study, *, worded: bool) -> None:
         self.codes: dict[str, tuple[int, set[str]]] = {}
         self.wordings: dict[str, list[int]] = defaultdict(list)
         self.taken: set[int] = set()
         self.last = 0
-        columns = ("pk", "code", "fingerprint", "text", "sections", "withheld")
-        stored = study.cases.order_by("pk").values_list(*columns)
-        for self.last, code, first, text, sections, withheld in stored:
-            marks = {first, _fingerprint(text, sections | withheld)} - {""}
+        columns = ("fingerprint", "text", "sections", "withheld") if worded else ()
+        for self.last, code, *words in study.cases.order_by("pk").values_list(
+            "pk", "code", *columns
+        ):
+            marks = _marks(*words) if worded else set()
             self.codes[identity(code)] = self.last, marks
             for mark in marks:
                 self.wordings[mark].append(self.last)
@@ -157,6 +205,10 @@ class _Shelf:
         return pk
 
 
+def _marks(first: str, text: str, sections: dict[str, str], withheld: dict[str, str]) -> set[str]:
+    return {first, _fingerprint(text, sections | withheld)} - {""}
+
+
 def _values(study: Study, row: CaseRow) -> dict[str, Any]:
     shown, withheld = row.sections, {}
     if row.sections:
@@ -179,32 +231,15 @@ def _values(study: Study, row: CaseRow) -> dict[str, Any]:
     }
 
 
-def _complete(
-    study: Study, known: dict[int, CaseRow], listed: tuple[str, ...], added: AddedCases
-) -> None:
-    telling = [
-        pk
-        for pk, row in known.items()
-        if row.has_text or row.metadata or any(getattr(row, name) for name in _DETAILS)
-    ]
-    for batch in batches(telling):
-        for case in Case.objects.filter(pk__in=batch):
-            row = known[case.pk]
-            pairs = [(getattr(case, name), getattr(row, name)) for name in _DETAILS]
-            pairs += [(case.metadata.get(name), value) for name, value in row.metadata.items()]
-            added.differing += any(old and new and old != new for old, new in pairs)
-            lacks_text = row.has_text and not (case.text or case.sections or case.withheld)
-            if lacks_text or any(new and not old for old, new in pairs):
-                _fill(case, _values(study, row), with_text=lacks_text)
-                wording.recheck(case, listed)
-                case.save()
-                added.completed += 1
+def _lacks_text(case: Case, row: CaseRow) -> bool:
+    return row.has_text and not (case.text or case.sections or case.withheld)
 
 
-def _fill(case: Case, values: dict[str, Any], *, with_text: bool) -> None:
+def _fill(case: Case, study: Study, row: CaseRow) -> None:
+    values = _values(study, row)
     for name in (*_DETAILS, "medication", "age_group"):
         setattr(case, name, getattr(case, name) or values[name])
     case.metadata = values["metadata"] | case.metadata
-    if with_text:
+    if _lacks_text(case, row):
         case.text, case.sections, case.withheld = (values[name] for name in wording.FIELDS[:3])
         case.fingerprint = _fingerprint(case.text, case.sections | case.withheld)

@@ -84,12 +84,14 @@ def set_listed(study: Study, actor: Actor, names: Iterable[str]) -> int:
     Preparation.objects.update_or_create(study=study, defaults={"listed": list(listed)})
     rows = study.cases.values("pk", "needs_review", "dismissed", *wording.FIELDS)
     flipped: dict[bool, list[int]] = {True: [], False: []}
-    for row in rows.iterator():
-        if (needs_review := wording.has_findings(row, listed)) != row["needs_review"]:
-            flipped[needs_review].append(row["pk"])
+    for cases in batches(rows.iterator()):
+        found = wording.with_findings(cases, listed)
+        for index, case in enumerate(cases):
+            if (index in found) != case["needs_review"]:
+                flipped[index in found].append(case["pk"])
     for needs_review, ids in flipped.items():
         for batch in batches(ids):
             Case.objects.filter(pk__in=batch).update(needs_review=needs_review)
     held, freed = len(flipped[True]), len(flipped[False])
     audit.record(study, actor, "names.listed", names=len(listed), held=held, freed=freed)
-    return study.cases.filter(needs_review=True, excluded_reason="").count()
+    return study.cases.held().count()

@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from studies.sieve import Sieve
+
 #: What each kind is called, and what stands in the text once it is removed.
 KINDS = {
     "email": ("E-mail address", "[e-mail]"),
@@ -51,75 +53,60 @@ _NOT_A_QUANTITY = (
 )
 _GAP = r"[\s:#.=-]{0,5}(?:is |was )?"
 
-# Patterns stand under a cheap test that every match passes, and most texts do not. Where a pattern
-# has a group, only the group is the identifier: the label before it stays.
-_PATTERNS = {
-    "@": [("email", r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,6}")],
-    r"[Bb](?:(?<=[Oo.].)|(?i:irth|orn))": [
-        (
-            "birth",
-            rf"(?i)\b(?:d\.?o\.?b|date of birth|birth ?date|birthday|born(?: on)?){_GAP}({_DATE})",
-        )
-    ],
-    r"[0-9](?:[ ().-]{0,2}[0-9]){3}": [
-        (
-            "record",
-            r"(?i)\b(?:mrn|ssn|hkid|urn|npi|(?:nhs|chi|medicare)(?: number| no)?|patient id"
-            r"|(?:medical record|record|hospital|patient|chart|account|accession|insurance|policy"
-            rf"|id) ?(?:number|no|#)|medical record){_GAP}"
-            r"([a-z]{0,4}-?\d{3,12}(?:[ -]\d{2,8}){0,3}(?:\([\da]\)|[a-z]\b)?)",
-        ),
-        ("record", r"\b\d{3}-\d{2}-\d{4}\b"),
-        (
-            "phone",
-            rf"(?i)\b(?:tel|telephone|phone|mobile|fax|pager|bleep)(?: number| no)?{_GAP}"
-            r"(\+?\(?\d(?:[ ().-]{0,2}\d){3,14})",
-        ),
-    ],
-    r"[0-9](?:(?:[ ().-]{0,2}[0-9]){6}|(?<=[A-Z-].)[0-9]{5})": [
-        (
-            "phone",
-            r"(?<![\w.+-])(?:\+\d{1,3}(?:[ ().-]{0,2}\d){7,12}"
-            r"|(?:1[ -])?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}"
-            rf"|0\d{{2,4}}[ -]\d{{3,4}}[ -]?\d{{3,4}}){_NOT_A_QUANTITY}",
-        ),
-        (
-            "number",
-            r"(?<![\w./=-])(?<!PMID )(?<!PMID: )(?!NCT|PMC|rs)"
-            rf"(?:[A-Z]{{1,3}}-?\d{{6,12}}(?:\([\dA]\))?|\d{{7,16}}(?<!0000)){_NOT_A_QUANTITY}",
-        ),
-    ],
-    rf"[0-9][A-Za-z]?,? (?:{_CAPITAL}|[0-9]{{1,3}}[A-Za-z])": [
-        (
-            "address",
-            rf"\b\d{{1,5}}[A-Za-z]?,? (?:(?:{_WORD}|[NSEW]\.?|\d{{1,3}}(?:st|nd|rd|th)) ){{1,3}}"
-            rf"(?:{_STREETS})\b(?! John)",
-        ),
-        ("address", r"\b[A-Z]{1,2}\d[A-Z\d]? \d(?!MG|ML|IU|CM|MM|HR)[A-Z]{2}\b"),
-    ],
-    r"[MDPSB](?:[rsx][s. ]|iss|octor|rof|adam|dm|ir|[Oo][Xx] )": [
-        ("address", r"\bP\.? ?O\.? (?:Box|BOX) \d{1,6}"),
-        (
-            "name",
-            r"\b(?:Mr|Mrs|Ms|Mx|Miss|Dr|Doctor|Prof|Professor|Madam|Mdm|Sir)(?:\.? |\.)"
-            rf"((?:{_CAPITAL}\.? ?){{0,3}}{_PARTICLE}{_WORD}(?:[ -]{_PARTICLE}{_WORD}){{0,2}})",
-        ),
-    ],
-    ":(?<=[Mm][Ee]:)": [
-        (
-            "name",
-            rf"\b(?i:(?:patient|pt|full) name|(?<![a-z] )name): ?({_WORD}(?:,? {_WORD}){{0,3}})",
-        )
-    ],
-}
-_COMPILED = [
-    (re.compile(test).search, [(kind, re.compile(pattern)) for kind, pattern in patterns])
-    for test, patterns in _PATTERNS.items()
+# Where a pattern has a group, only the group is the identifier: the label before it stays.
+_PATTERNS = [
+    ("email", r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,6}"),
+    (
+        "birth",
+        rf"(?i)\b(?:d\.?o\.?b|date of birth|birth ?date|birthday|born(?: on)?){_GAP}({_DATE})",
+    ),
+    (
+        "record",
+        r"(?i)\b(?:mrn|ssn|hkid|urn|npi|(?:nhs|chi|medicare)(?: number| no)?|patient id"
+        r"|(?:medical record|record|hospital|patient|chart|account|accession|insurance|policy"
+        rf"|id) ?(?:number|no|#)|medical record){_GAP}"
+        r"([a-z]{0,4}-?\d{3,12}(?:[ -]\d{2,8}){0,3}(?:\([\da]\)|[a-z]\b)?)",
+    ),
+    ("record", r"\b\d{3}-\d{2}-\d{4}\b"),
+    (
+        "phone",
+        rf"(?i)\b(?:tel|telephone|phone|mobile|fax|pager|bleep)(?: number| no)?{_GAP}"
+        r"(\+?\(?\d(?:[ ().-]{0,2}\d){3,14})",
+    ),
+    (
+        "phone",
+        r"(?<![\w.+-])(?:\+\d{1,3}(?:[ ().-]{0,2}\d){7,12}"
+        r"|(?:1[ -])?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}"
+        rf"|0\d{{2,4}}[ -]\d{{3,4}}[ -]?\d{{3,4}}){_NOT_A_QUANTITY}",
+    ),
+    (
+        "number",
+        r"(?<![\w./=-])(?<!PMID )(?<!PMID: )(?!NCT|PMC|rs)"
+        rf"(?:[A-Z]{{1,3}}-?\d{{6,12}}(?:\([\dA]\))?|\d{{7,16}}(?<!0000)){_NOT_A_QUANTITY}",
+    ),
+    (
+        "address",
+        rf"\b\d{{1,5}}[A-Za-z]?,? (?:(?:{_WORD}|[NSEW]\.?|\d{{1,3}}(?:st|nd|rd|th)) ){{1,3}}"
+        rf"(?:{_STREETS})\b(?! John)",
+    ),
+    ("address", r"\b[A-Z]{1,2}\d[A-Z\d]? \d(?!MG|ML|IU|CM|MM|HR)[A-Z]{2}\b"),
+    ("address", r"\bP\.? ?O\.? (?:Box|BOX) \d{1,6}"),
+    (
+        "name",
+        r"\b(?:Mr|Mrs|Ms|Mx|Miss|Dr|Doctor|Prof|Professor|Madam|Mdm|Sir)(?:\.? |\.)"
+        rf"((?:{_CAPITAL}\.? ?){{0,3}}{_PARTICLE}{_WORD}(?:[ -]{_PARTICLE}{_WORD}){{0,2}})",
+    ),
+    (
+        "name",
+        rf"\b(?i:(?:patient|pt|full) name|(?<![a-z] )name): ?({_WORD}(?:,? {_WORD}){{0,3}})",
+    ),
 ]
 
 
 def find_identifiers(text: str, listed: tuple[str, ...] = ()) -> list[Finding]:
     """Likely identifiers in order of position; `listed` are the study's names and institutions."""
+    if not sieve_for(listed).passes(text):
+        return []
     kept: list[Finding] = []
     # Of two that overlap, the first and longest stands, and grows to cover the other.
     for found in sorted(_candidates(text, listed), key=lambda each: (each.start, -each.end)):
@@ -131,22 +118,31 @@ def find_identifiers(text: str, listed: tuple[str, ...] = ()) -> list[Finding]:
 
 
 def _candidates(text: str, listed: tuple[str, ...]) -> Iterator[Finding]:
-    for test, patterns in _COMPILED:
-        for kind, pattern in patterns if test(text) else ():
-            for match in pattern.finditer(text):
-                yield Finding(*match.span(pattern.groups), kind, match[pattern.groups])
-    if listed:
-        for match in _any_of(listed).finditer(text):
-            yield Finding(*match.span(), "listed", match[0])
+    for kind, pattern, sieve in _compiled(listed):
+        for match in pattern.finditer(text) if sieve.passes(text) else ():
+            yield Finding(*match.span(pattern.groups), kind, match[pattern.groups])
 
 
 @lru_cache(maxsize=16)
-def _any_of(terms: tuple[str, ...]) -> re.Pattern[str]:
+def _compiled(listed: tuple[str, ...]) -> list[tuple[str, re.Pattern[str], Sieve]]:
+    return [(kind, re.compile(pattern), Sieve(pattern)) for kind, pattern in _patterns(listed)]
+
+
+@lru_cache(maxsize=16)
+def sieve_for(listed: tuple[str, ...]) -> Sieve:
+    return Sieve(*(pattern for _, pattern in _patterns(listed)))
+
+
+def _patterns(listed: tuple[str, ...]) -> list[tuple[str, str]]:
+    return [*_PATTERNS, ("listed", _any_of(listed))] if listed else _PATTERNS
+
+
+def _any_of(terms: tuple[str, ...]) -> str:
     longest_first = sorted(terms, key=len, reverse=True)
     spelt = (r"\s+".join(map(re.escape, term.split())) for term in longest_first)
     either = re.sub("['’]", "['’]", "|".join(spelt))
     # Only Latin letters and digits continue a word: Chinese names have no spaces around them.
-    return re.compile(rf"(?<![\da-zà-ž])(?:{either})(?![\da-zà-ž])", re.IGNORECASE)
+    return rf"(?i)(?<![\da-zà-ž])(?:{either})(?![\da-zà-ž])"
 
 
 def without(text: str, findings: Iterable[Finding]) -> str:

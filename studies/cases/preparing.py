@@ -12,7 +12,7 @@ from clineval.base.pages import page_of
 from studies.access import requires
 from studies.cases import clearing, expanding, forms, mix, repeats, showing, wording
 from studies.cases.views import ids_in
-from studies.errors import Refused
+from studies.forms import refusal_on
 from studies.models import Member
 from studies.words import counted
 
@@ -128,11 +128,9 @@ def sample(request: HttpRequest, viewer: Member) -> HttpResponse:
         mix.undo_sample(study, viewer)
         return redirect(request.get_full_path())
     if form.is_valid():
-        try:
+        with refusal_on(form):
             mix.draw_sample(study, viewer, **form.cleaned_data)
             return redirect(request.get_full_path())
-        except Refused as refusal:
-            form.add_error(None, str(refusal))
     shares = mix.case_mix(study, by)
     context = {
         "by": by,

@@ -14,6 +14,7 @@ from studies.cases import actions, showing, wording
 from studies.cases.forms import CaseFilter, CaseForm
 from studies.cases.repeats import duplicates_of
 from studies.errors import Refused
+from studies.forms import refusal_on
 from studies.key import sees_key
 from studies.models import Member
 from studies.words import counted
@@ -104,14 +105,11 @@ def case_form(request: HttpRequest, viewer: Member, pk: int | None = None) -> Ht
     data = request.POST if request.method == "POST" else None
     form = CaseForm(study, case, data, hide_private=showing.hides_private(viewer))
     if form.is_valid():
-        try:
+        with refusal_on(form):
             if case:
                 actions.edit_case(case, viewer, form.values())
             else:
                 case = actions.create_case(study, viewer, form.values())
-        except Refused as refusal:
-            form.add_error(None, str(refusal))
-        else:
             messages.success(request, f"Case {case.code} is saved.")
             return redirect("case", study.slug, case.pk)
     context = {

@@ -1,14 +1,14 @@
 """A case's text as its parts, wherever in the row each is kept, and the identifiers in them."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db.models import F
 
-from studies.cases.identifiers import Finding, find_identifiers
+from studies.cases.identifiers import Finding, find_identifiers, sieve_for
 from studies.errors import Refused
 from studies.models import Case, Preparation, Study
 from studies.protocol import Protocol
@@ -23,6 +23,11 @@ class Part(NamedTuple):
     #: Within a field that holds several: the section's key, or the metadata column.
     key: str
     text: str
+
+    @property
+    def label(self) -> str:
+        """A column's heading is read with it: a number under "MRN" counts, under "qid" not."""
+        return self.key.replace("_", " ") + ": " if self.field == "metadata" else ""
 
     def heading(self, protocol: Protocol) -> str:
         if self.field in ("sections", "withheld"):
@@ -65,8 +70,7 @@ def findings_in(part: Part, listed: tuple[str, ...], dismissed: list[str]) -> li
     if part.field != "metadata":
         found = find_identifiers(part.text, listed)
     else:
-        # The column's heading is the label: a number under "MRN" counts, one under "qid" does not.
-        label = part.key.replace("_", " ") + ": "
+        label = part.label
         found = [
             each._replace(start=each.start - len(label), end=each.end - len(label))
             for each in find_identifiers(label + part.text, listed)
@@ -78,6 +82,12 @@ def findings_in(part: Part, listed: tuple[str, ...], dismissed: list[str]) -> li
 def has_findings(values: Mapping[str, Any], listed: tuple[str, ...]) -> bool:
     dismissed = values.get("dismissed", [])
     return any(findings_in(part, listed, dismissed) for part in parts_of(values))
+
+
+def with_findings(cases: Sequence[Mapping[str, Any]], listed: tuple[str, ...]) -> set[int]:
+    """The index of each that `has_findings`, at several times the speed."""
+    texts = ["\0".join([part.label + part.text for part in parts_of(each)]) for each in cases]
+    return {index for index in sieve_for(listed).among(texts) if has_findings(cases[index], listed)}
 
 
 def recheck(case: Case, listed: tuple[str, ...]) -> None:

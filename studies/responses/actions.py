@@ -1,6 +1,6 @@
 """Adding systems and responses, and excluding or reformatting responses."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,12 +10,12 @@ from django.db.models import ProtectedError, QuerySet, RestrictedError
 from clineval.base.evidence import purging
 from studies import audit, key
 from studies.audit import Actor
-from studies.bulk import insert
+from studies.bulk import insert, span
 from studies.cases.actions import checked_reason
 from studies.cases.wording import fingerprint, lock_draft, lock_open
 from studies.errors import Refused
 from studies.models import Response, Study, System
-from studies.responses.masking import mask
+from studies.responses.masking import mask, mask_all
 from studies.tables import limits
 from studies.tables.problems import Problems, quoted
 from studies.tables.rows import ResponseRow
@@ -62,75 +62,82 @@ def system_names(study: Study) -> tuple[str, ...]:
     return tuple(study.systems.values_list("name", flat=True))
 
 
-@transaction.atomic
 def add_responses(
     study: Study,
     actor: Actor,
     rows: Iterable[ResponseRow],
     case_ids: Mapping[str, int] | None = None,
 ) -> AddedResponses:
-    """Add the responses that are new, with their systems, and record the actor's key.
-
-    A row names its case by code, or by its key in `case_ids`.
-    """
-    rows, added, problems = list(rows), AddedResponses(), Problems()
-    systems = add_systems(study, actor, (row.system for row in rows))
-    case_ids = case_ids or dict(study.cases.values_list("code", "pk"))
-    stored, names = _stored(study, systems.values()), tuple(sorted(system_names(study)))
-    new = []
-    for row in rows:
-        if problem := _problem(row, case_ids):
-            problems.add(row.place.problem(problem))
-            continue
-        place = (case_ids[row.case], systems[row.system].pk, row.repeat)
-        pk, original, outcome, mark = stored.get(place, (None, None, "", ""))
-        if (original, outcome) == (row.text, row.outcome) or (
-            mark and mark == fingerprint(row.text)
-        ):
-            added.known += 1
-        elif original is None:
-            new.append(
-                _values(row, names) | dict(zip(_PLACE, place, strict=True), study_id=study.pk)
-            )
-            stored[place] = (None, row.text, row.outcome, "")
-        elif pk and not original and row.text:
-            Response.objects.filter(pk=pk).update(**_values(row, names))
-            added.completed += 1
-        else:
-            problems.add(row.place.problem(_conflict(row)))
-    problems.raise_any()
-    insert(Response, new)
-    added.new, added.masked = len(new), sum(each["text"] != each["original"] for each in new)
-    if rows:
-        key.give_key(actor, "added responses")
-    if added.new or added.completed:
-        audit.record(study, actor, "responses.added", new=added.new, completed=added.completed)
-    return added
+    return ResponsesToAdd(study, rows).save(actor, case_ids)
 
 
-def mask_ahead(study: Study, rows: Collection[ResponseRow]) -> None:
-    """Do the slow part of `add_responses` before it takes any lock."""
-    given = dict.fromkeys(row.system for row in rows)
-    # Of two spellings of one name the first stands, as in `add_systems`.
-    spellings = reversed([*system_names(study), *(" ".join(name.split()) for name in given)])
-    names = tuple(sorted({identity(name): name for name in spellings}.values()))
-    if len(names) <= MOST_SYSTEMS and all(len(name) <= limits.NAME_CHARACTERS for name in names):
-        for row in rows:
-            _masked(row, names)
+class ResponsesToAdd:
+    """Making this masks the text, which is slow and needs no lock."""
+
+    def __init__(self, study: Study, rows: Iterable[ResponseRow]) -> None:
+        self.study, self.rows = study, list(rows)
+        self.systems = list(dict.fromkeys(row.system for row in self.rows))
+        self.names: tuple[str, ...] | None = None
+        # Of two spellings of one name the first stands, as in `add_systems`.
+        spellings = [*system_names(study), *(" ".join(name.split()) for name in self.systems)]
+        names = {identity(name): name for name in reversed(spellings)}.values()
+        if len(names) <= MOST_SYSTEMS and all(len(n) <= limits.NAME_CHARACTERS for n in names):
+            self._mask(names)
+
+    def _mask(self, names: Iterable[str]) -> None:
+        if (names := tuple(sorted(names))) != self.names:
+            self.names, self.shown = names, mask_all([row.text for row in self.rows], names)
+
+    @transaction.atomic
+    def save(self, actor: Actor, case_ids: Mapping[str, int] | None = None) -> AddedResponses:
+        """Add the responses that are new, with their systems, and record the actor's key.
+
+        A row names its case by code, or by its key in `case_ids`.
+        """
+        study, added = self.study, AddedResponses()
+        systems = {name: each.pk for name, each in add_systems(study, actor, self.systems).items()}
+        self._mask(system_names(study))  # Someone may have added a system meanwhile.
+        case_ids = case_ids or dict(study.cases.values_list("code", "pk"))
+        new = self._new(case_ids, systems, added)
+        insert(Response, new)
+        added.new, added.masked = len(new), sum(each["text"] != each["original"] for each in new)
+        if self.rows:
+            key.give_key(actor, "added responses")
+        if added.new or added.completed:
+            audit.record(study, actor, "responses.added", new=added.new, completed=added.completed)
+        return added
+
+    def _new(
+        self, case_ids: Mapping[str, int], systems: dict[str, int], added: AddedResponses
+    ) -> list[dict[str, Any]]:
+        """Completes those that were recorded without text, and returns the rows to insert."""
+        cases = [case_ids[row.case] for row in self.rows if row.case in case_ids]
+        stored, problems, new = _stored(cases, systems.values()), Problems(), []
+        for row, shown in zip(self.rows, self.shown, strict=True):
+            if problem := _problem(row, case_ids):
+                problems.add(row.place.problem(problem))
+                continue
+            place = (case_ids[row.case], systems[row.system], row.repeat)
+            pk, original, outcome, mark = stored.get(place, (None, None, "", ""))
+            if original is None:
+                new.append(_values(self.study.pk, place, row, shown))
+                stored[place] = (None, row.text, row.outcome, "")
+            elif (original, outcome) == (row.text, row.outcome) or (
+                mark and mark == fingerprint(row.text)
+            ):
+                added.known += 1
+            elif pk and not original and row.text:
+                Response.objects.filter(pk=pk).update(**_values(self.study.pk, place, row, shown))
+                added.completed += 1
+            else:
+                problems.add(row.place.problem(_conflict(row)))
+        problems.raise_any()
+        return new
 
 
-def _masked(row: ResponseRow, names: tuple[str, ...]) -> str:
-    if names not in row.masked:
-        row.masked[names] = mask(row.text, names)
-    return row.masked[names]
-
-
-_PLACE = ("case_id", "system_id", "repeat")
-
-
-def _stored(study: Study, systems: Iterable[System]) -> dict[tuple[int, ...], tuple[Any, ...]]:
-    rows = study.responses.filter(system__in=list(systems))
-    columns = (*_PLACE, "pk", "original", "outcome", "fingerprint")
+def _stored(cases: list[int], systems: Iterable[int]) -> dict[tuple[int, ...], tuple[Any, ...]]:
+    rows = Response.objects.filter(case__pk__range=span(cases), system__in=list(systems))
+    columns = ("case", "system", "repeat", "pk", "original", "outcome", "fingerprint")
     return {row[:3]: row[3:] for row in rows.values_list(*columns)}
 
 
@@ -153,11 +160,15 @@ def _conflict(row: ResponseRow) -> str:
     )
 
 
-def _values(row: ResponseRow, names: tuple[str, ...]) -> dict[str, Any]:
+def _values(study: int, place: tuple[int, ...], row: ResponseRow, shown: str) -> dict[str, Any]:
     return {
+        "study_id": study,
+        "case_id": place[0],
+        "system_id": place[1],
+        "repeat": place[2],
         "outcome": row.outcome,
         "original": row.text,
-        "text": _masked(row, names),
+        "text": shown,
         "citations": row.citations,
         "author": row.author,
     }

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from studies.responses.clues import Clues
+from studies.sieve import Sieve
 
 PLACEHOLDER = "[name hidden]"
 
@@ -64,7 +64,7 @@ _SIGNS = re.compile(
     re.IGNORECASE,
 )
 _LABELS = re.compile(r"[*_]*(?: said| says)?:|[*_]* responded:")
-_EPONYM = re.compile(
+EPONYM = re.compile(
     r"(?:['’]s)?[- ](?:Bernard|(?i:syndrome|trial|study|studies|sign|disease|analys[ie]s))"
 )
 _SENTENCE_END = re.compile(r"[.!?]\s|[\n。]")
@@ -93,12 +93,20 @@ def mask(text: str, names: Iterable[str] = ()) -> str:
     return apply_masks(text, find_masks(text, names))
 
 
+def mask_all(texts: Sequence[str], names: tuple[str, ...]) -> list[str]:
+    """`mask` for each text, at several times the speed."""
+    shown = list(texts)
+    for index in name_pattern(names)[1].among(texts):
+        shown[index] = mask(texts[index], names)
+    return shown
+
+
 def mask_every_mention(text: str, names: Iterable[str]) -> str:
     """For what people type about a response. "Gemini repeats itself" is no self-introduction."""
     own = sorted({name.strip() for name in names if len(name.strip()) > 1}, key=len, reverse=True)
     if own:
         text = re.sub(rf"(?i){_START}(?:{'|'.join(map(re.escape, own))}){_END}", PLACEHOLDER, text)
-    return _pattern(())[0].sub(PLACEHOLDER, text)
+    return name_pattern(())[0].sub(PLACEHOLDER, text)
 
 
 def apply_masks(text: str, masks: Iterable[Mask]) -> str:
@@ -121,8 +129,11 @@ def masks_in_force(original: str, shown: str, masks: Sequence[Mask]) -> list[Mas
 
 def find_masks(text: str, names: Iterable[str] = ()) -> list[Mask]:
     """Every mask that the text needs, in order and not overlapping."""
-    found = [Mask(*hit.span(), hit[0], "") for hit in _traces(text)]
-    found += [Mask(*hit.span(), hit[0]) for hit in _self_references(text, tuple(names))]
+    pattern, sieve = name_pattern(tuple(names))
+    if not sieve.passes(text):
+        return []
+    found = [Mask(*hit.span(), hit[0], "") for hit in _TRACES.finditer(text)]
+    found += [Mask(*hit.span(), hit[0]) for hit in _self_references(text, pattern)]
     masks: list[Mask] = []
     for each in sorted(found, key=lambda each: (each.start, -each.end)):
         if not masks or each.start >= masks[-1].end:
@@ -130,16 +141,7 @@ def find_masks(text: str, names: Iterable[str] = ()) -> list[Mask]:
     return masks
 
 
-def _traces(text: str) -> Iterable[re.Match[str]]:
-    clues = ("utm_source=", "oaicite", "[cite_start]", "ChatGPT said:")
-    return _TRACES.finditer(text) if any(clue in text for clue in clues) else ()
-
-
-def _self_references(text: str, names: tuple[str, ...]) -> Iterator[re.Match[str]]:
-    pattern, clues = _pattern(names)
-    # Most answers name nobody, and a plain search rules them out many times faster.
-    if not clues.are_in(text):
-        return
+def _self_references(text: str, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
     last_end = None
     for hit in pattern.finditer(text):
         before = text[max(0, hit.start() - 160) : hit.start()]
@@ -152,7 +154,7 @@ def _self_references(text: str, names: tuple[str, ...]) -> Iterator[re.Match[str
 
 
 def _speaks_of_itself(before: str, sentence: str, after: str, follows_mask: bool) -> bool:
-    if _EPONYM.match(after):
+    if EPONYM.match(after):
         return False
     return bool(
         _INTRODUCES.search(sentence)
@@ -165,8 +167,8 @@ def _speaks_of_itself(before: str, sentence: str, after: str, follows_mask: bool
 
 
 @lru_cache(maxsize=16)
-def _pattern(names: tuple[str, ...]) -> tuple[re.Pattern[str], Clues]:
-    """The pattern for all names, and words of which any text that it matches holds one."""
+def name_pattern(names: tuple[str, ...]) -> tuple[re.Pattern[str], Sieve]:
+    """The pattern for all names, and a sieve for the few texts that may need a mask."""
     own = sorted({name.strip() for name in names if _could_be_a_name(name)}, key=len, reverse=True)
     coined = "".join(f"(?i:{re.escape(name)})|" for name in own if _is_coined(name))
     plain = "".join(f"{re.escape(name)}|" for name in own if not _is_coined(name))
@@ -174,12 +176,8 @@ def _pattern(names: tuple[str, ...]) -> tuple[re.Pattern[str], Clues]:
         rf"{_START}(?:(?P<certain>{coined}{_CERTAIN}|{_CERTAIN_CHINESE})|{plain}{_DOUBTFUL})"
         rf"{_VERSION}{_END}"
     )
-    known = (
-        "gpt|openai|open ai|deepseek|deepmind|qwen|mixtral|meditron|openbiollm|openevidence|smollm"
-        "|chatglm|clinicalkey|anthropic|xai|hugging face|bing chat|ernie|tongyi|moonshot|zhipu"
-    )
-    clues = f"{known}|{_CERTAIN_CHINESE}|{_DOUBTFUL}".split("|") + own
-    return pattern, Clues(clues)
+    # The sieve drops lookarounds, and without its end "Meta" would let "Metabolic" through.
+    return pattern, Sieve(pattern.pattern + "[^A-Za-z0-9]", _TRACES.pattern)
 
 
 def _could_be_a_name(name: str) -> bool:

@@ -41,8 +41,6 @@ class CaseRow:
     sections: dict[str, str] = field(default_factory=dict)
     reference: str = ""
     specialties: list[str] = field(default_factory=list)
-    #: Whether it holds likely identifiers, by all that the answer depends on.
-    flagged: dict[object, bool] = field(default_factory=dict, kw_only=True, compare=False)
     author: str = ""
     metadata: dict[str, str] = field(default_factory=dict)
     place: Place = NOWHERE
@@ -61,8 +59,6 @@ class ResponseRow:
     outcome: str = ANSWERED
     repeat: int = 1
     citations: list[dict[str, str]] = field(default_factory=list)
-    #: Its text as masked, by the names that were looked for.
-    masked: dict[object, str] = field(default_factory=dict, kw_only=True, compare=False)
     author: str = ""
     place: Place = NOWHERE
 

@@ -6,12 +6,16 @@ import pytest
 from django.core.files import locks
 from django.db import connection, transaction
 
-from ratings.importing.actions import import_contents
+from ratings.adjudication import dossier
+from ratings.importing.actions import Import, import_contents
 from ratings.models import Assignment, Review
 from studies.cases import wording
+from studies.cases.adding import add_cases
+from studies.cases.clearing import set_listed
 from studies.models import Response, Study
-from studies.responses import actions
-from studies.tables.rows import CaseRow, Contents, ResponseRow
+from studies.responses import masking
+from studies.responses.actions import add_system
+from studies.tables.rows import NOWHERE, CaseRow, Contents, RatingRow, ResponseRow
 from tests.support.factories import make_study
 from tests.support.services import wait_for
 
@@ -50,21 +54,40 @@ def _until_it_waits():
     return wait_for(is_taken)
 
 
-def test_an_import_reads_its_text_once_and_before_it_locks(transactional_db, monkeypatch):
-    study, locked = make_study(cases=1, systems=["MedBot"]), []
-    for module, name in ((actions, "mask"), (wording, "has_findings")):
+def _file_of_everything():
+    responses = [ResponseRow("new", name, "I am MedBot.") for name in ("medbot", "Another  one")]
+    rating = RatingRow("new", "medbot", 1, "A", "independent", None, None, NOWHERE)
+    rating.answers = {"accuracy": 4}
+    cases = {"new": CaseRow("new", "MRN 1234567")}
+    return Contents(cases, dict(enumerate(responses)), ratings=[rating])
+
+
+def test_an_import_reads_its_text_and_runs_the_rule_before_it_locks(transactional_db, monkeypatch):
+    study, locked = make_study("patient-education", cases=1, systems=["MedBot"]), []
+    for module, name in ((masking, "mask"), (wording, "has_findings"), (dossier, "adjudicate")):
         real = getattr(module, name)
         monkeypatch.setattr(
             module,
             name,
             lambda *a, real=real: locked.append(connection.in_atomic_block) or real(*a),
         )
-    rows = [ResponseRow("new", name, "I am MedBot.") for name in ("medbot", "Another  one")]
-    contents = Contents({"new": CaseRow("new", "MRN 1234567")}, dict(enumerate(rows)))
-    import_contents(study, study.admin, "responses", contents)
-    assert locked == [False] * 3
+    import_contents(study, study.admin, "ratings", _file_of_everything())
+    assert locked == [False] * 4
     assert study.cases.get(code="new").needs_review
     assert not study.responses.filter(text__contains="MedBot").exists()
+    assert Review.objects.get().assignments.count() == 1
+
+
+def test_an_import_heeds_what_changed_while_it_was_reading(db):
+    study = make_study()
+    cases = {code: CaseRow(code, f"Seen at Mercy, visit {code}") for code in "12"}
+    ready = Import(study, "responses", Contents(cases, {1: ResponseRow("1", "A", "I am MedBot.")}))
+    add_cases(study, study.admin, [cases["1"]])
+    set_listed(study, study.admin, ["Mercy"])
+    add_system(study, study.admin, "MedBot")
+    assert ready.save(study.admin).counts["case"] == (1, 1)
+    assert not study.cases.usable().exists()
+    assert study.responses.get().text == "I am [name hidden]."
 
 
 def test_a_few_rows_are_found_without_reading_the_whole_study(db):
