@@ -4,12 +4,15 @@ Rows are ordered by case code and system label, never by id: ids follow the orde
 were added, and would give them away.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
+import json
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from operator import itemgetter
 from typing import Any, NamedTuple
 
-from django.db.models import Q, QuerySet
+from django.db.models import Func, QuerySet, TextField
+from django.db.models.functions import Cast
 
 from generation.masks.actions import names_to_mask
 from ratings.models import Rating, Resolution, Review
@@ -19,7 +22,13 @@ from studies.protocol.criteria import Criterion, read_criteria
 from studies.responses.masking import mask_every_mention
 
 RESPONSES_AT_ONCE = 1_000
-EVERY = Q()
+# Fetched together, once for a batch, whichever of them its tables ask for.
+_OF_A_RATING = (
+    *("pk", "answers", "comments", "version", "is_imported", "assignment__member"),
+    *("created_at", "seconds", "protocol_number"),
+)
+_OF_A_RESOLUTION = ("how", "raters", "scores", "ways")
+_JSON = {"answers", "comments", "scores", "ways"}
 
 Name = tuple[str, str, int]  # A response: its case, system and repeat.
 
@@ -43,6 +52,8 @@ class Reader:
     def __init__(self, study: Study, *, named: bool) -> None:
         self.study, self.named, self.protocol = study, named, study.protocol
         self.labels = key.system_labels(study, named=named)
+        # Most sets of scores occur many times. Whoever is given one must not change it.
+        self.parse = lru_cache(4096)(json.loads)
 
     @cached_property
     def members(self) -> dict[int, tuple[str, str]]:
@@ -77,8 +88,15 @@ class Reader:
 class Batch:
     reader: Reader
     cases: dict[int, str]
+    _counted: dict[str, list[Given]] = field(default_factory=dict)
 
-    def responses(self, *fields: str) -> list[tuple[Any, ...]]:
+    def _rows(self, found: QuerySet[Any], fields: Sequence[str]) -> Iterator[tuple[Any, ...]]:
+        texts = (Cast(name, TextField()) if name in _JSON else name for name in fields)
+        columns = zip(fields, zip(*found.values_list(*texts), strict=True), strict=False)
+        parse = self.reader.parse
+        return zip(*(map(parse, c) if name in _JSON else c for name, c in columns), strict=True)
+
+    def responses(self, *fields: str | Func) -> list[tuple[Any, ...]]:
         """Each response's name, id and these fields. A system with no label yet is left out."""
         labels = self.reader.labels
         found = Response.objects.filter(case__in=list(self.cases))
@@ -103,28 +121,32 @@ class Batch:
 
     def resolutions(self, *fields: str) -> list[tuple[Any, ...]]:
         """The name of each finished response, with these fields of its resolution."""
+        pick = _picker(_OF_A_RESOLUTION, fields)
+        return [(name, *pick(values)) for name, values in self._resolutions]
+
+    @cached_property
+    def _resolutions(self) -> list[tuple[Name, tuple[Any, ...]]]:
         if self.reader.protocol.adjudication.rule == "none":
             return []
         found = Resolution.objects.current().filter(
             review__case__in=list(self.cases), review__versus=None
         )
-        rows = found.values_list("review__response", *fields)
-        named = [(self.names[pk], *rest) for pk, *rest in rows if pk in self.names]
-        return sorted((row for row in named if row[0] not in self.excluded), key=lambda r: r[0])
+        rows = self._rows(found, ("review__response", *_OF_A_RESOLUTION))
+        named = [(self.names[row[0]], row[1:]) for row in rows if row[0] in self.names]
+        return sorted((row for row in named if row[0] not in self.excluded), key=itemgetter(0))
 
     def given(self, ratings: QuerySet[Rating], *fields: str) -> list[Given]:
         found = ratings.filter(
             assignment__review__case__in=list(self.cases), assignment__review__versus=None
         )
-        place = ("assignment__review__response", "assignment__slot", "assignment__member")
-        rows = found.order_by("pk").values_list(*place, *fields)
+        place = ("assignment__review__response", "assignment__slot", "assignment__member_id")
         names, members = self.names, self.reader.members
         given = [
             Given(names[row[0]], row[1], *members[row[2]], row[3:])
-            for row in rows
+            for row in self._rows(found.order_by("pk"), (*place, *fields))
             if row[0] in names and row[2] in members
         ]
-        return sorted(given, key=lambda each: each[:3])
+        return sorted(given, key=itemgetter(0, 1, 2))
 
     @cached_property
     def criteria(self) -> dict[str, list[Criterion]]:
@@ -153,19 +175,29 @@ class Batch:
                 pairs.append((Given(left, slot, *self.reader.members[member], row[5:]), right[1]))
         return sorted(pairs, key=lambda pair: (pair[0].response, pair[1], pair[0].rater))
 
-    def counted(
-        self, *fields: str, purpose: str = Review.Purpose.STUDY, only: Q = EVERY
-    ) -> list[Given]:
+    def counted(self, *fields: str, purpose: str = Review.Purpose.STUDY) -> list[Given]:
         """The independent ratings that the analysis goes by."""
+        if purpose not in self._counted:
+            self._counted[purpose] = self._count(purpose)
+        pick = _picker(_OF_A_RATING, fields)
+        return [Given(*each[:4], pick(each.values)) for each in self._counted[purpose]]
+
+    def _count(self, purpose: str) -> list[Given]:
         ratings = Rating.objects.current().filter(
-            only, assignment__round=0, assignment__review__purpose=purpose
+            assignment__round=0, assignment__review__purpose=purpose
         )
+        given = self.given(ratings, *_OF_A_RATING)
         without_third = set()
         if self.reader.protocol.adjudication.rule == "two_then_third":
             without_third = {name for name, raters in self.resolutions("raters") if raters < 3}
         return [
             each
-            for each in self.given(ratings, *fields)
+            for each in given
             if each.response not in self.excluded
             and not (each.slot > 2 and each.response in without_third)
         ]
+
+
+def _picker(fetched: Sequence[str], wanted: Sequence[str]) -> Callable[[Any], tuple[Any, ...]]:
+    places = [fetched.index(name) for name in wanted]
+    return itemgetter(*places) if len(places) > 1 else itemgetter(slice(places[0], places[0] + 1))

@@ -1,13 +1,15 @@
 """What a study recorded about its own conduct, for the methods."""
 
 from collections import Counter
+from collections.abc import Iterable
 from datetime import datetime
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
 from django.db.models import Count, F, Q
 
-from analysis.dataset.batches import Reader
+from analysis.dataset.batches import Batch, Reader
 from analysis.report.data import StudyRecord
 from generation.judges.record import describe_judges
 from generation.record import describe_systems
@@ -18,9 +20,9 @@ from studies.protocol.changes import differences
 from studies.responses.citations import citations_shown, every_system_cites
 
 
-def study_record(reader: Reader) -> StudyRecord:
+def study_record(reader: Reader, batches: Iterable[Batch] | None = None) -> StudyRecord:
     study = reader.study
-    counts, raters, times = _ratings(reader)
+    counts, raters, times = _ratings(reader, batches or reader.batches())
     moments = {
         "frozen": study.launched_at,
         "first_rating": min(times, default=None),
@@ -36,7 +38,7 @@ def study_record(reader: Reader) -> StudyRecord:
             edited=Count("pk", filter=Q(reformatted=True)),
         )
     )
-    cited = Response.objects.filter(study=study).exclude(citations=[]).exists()
+    cited = Response.objects.filter(system__study=study).exclude(citations=[]).exists()
     preparation = Preparation.objects.filter(study=study).first()
     return StudyRecord(
         slug=study.slug,
@@ -70,7 +72,9 @@ def _date(moment: datetime) -> str:
     return f"{moment.day} {moment:%B %Y}"
 
 
-def _ratings(reader: Reader) -> tuple[Counter[str], set[int], list[datetime]]:
+def _ratings(
+    reader: Reader, batches: Iterable[Batch]
+) -> tuple[Counter[str], set[int], list[datetime]]:
     """Counts of the ratings in the analysis, and the raters and times of those made here."""
     study = reader.study
     knew_since = {}
@@ -81,14 +85,13 @@ def _ratings(reader: Reader) -> tuple[Counter[str], set[int], list[datetime]]:
     raters, times = set(), []
     # A correction does not make an imported rating one that was given here.
     corrected = Rating.objects.filter(assignment__review__study=study, version__gt=1)
-    from_import = set(
-        corrected.filter(assignment__ratings__is_imported=True).values_list("pk", flat=True)
-    )
+    of_imports = corrected.filter(assignment__ratings__is_imported=True)
+    from_import = cache(lambda: set(of_imports.values_list("pk", flat=True)))
     fields = ("pk", "created_at", "version", "is_imported", "assignment__member")
-    for batch in reader.batches():
+    for batch in batches:
         for given in [*batch.counted(*fields), *(pair[0] for pair in batch.compared(*fields))]:
             pk, at, number, imported, member = given.values
-            imported = imported or pk in from_import
+            imported = imported or (number > 1 and pk in from_import())
             counts["imported" if imported else "rated_here"] += 1
             counts["corrected"] += number > 1
             if not imported:

@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any
 
-from django.db.models import Q
+from django.db.models.functions import NullIf
 
 from analysis.dataset import judged
 from analysis.dataset.batches import Batch, Given, Name, Reader
@@ -49,8 +49,12 @@ class Source(Reader):
         whole = {"raters": self._raters, "audit": self._audit}
         if name in whole:
             return DataTable(name, columns, whole[name]())
-        rows: Callable[[Batch], Iterable[Row]] = getattr(self, f"_{name.replace('-', '_')}")
-        return DataTable(name, columns, (row for batch in self.batches() for row in rows(batch)))
+        rows = (row for batch in self.batches() for row in self.rows(name, batch))
+        return DataTable(name, columns, rows)
+
+    def rows(self, name: str, batch: Batch) -> Iterable[Row]:
+        read: Callable[[Batch], Iterable[Row]] = getattr(self, f"_{name.replace('-', '_')}")
+        return read(batch)
 
     @cached_property
     def metadata(self) -> dict[str, Counter[str]]:
@@ -148,9 +152,10 @@ class Source(Reader):
 
     def _comments(self, batch: Batch) -> Iterator[Row]:
         written = [dimension.key for dimension in self.protocol.of_kind("text")]
-        only = Q() if written else ~Q(comments={})
-        for given in batch.counted("comments", *["answers"] * bool(written), only=only):
-            answers = {key: given.values[-1].get(key) for key in written}
+        for given in batch.counted("comments", "answers"):
+            if not (written or given.values[0]):
+                continue
+            answers = {key: given.values[1].get(key) for key in written}
             for key, text in sorted(
                 [*given.values[0].items(), *answers.items()], key=lambda p: p[0]
             ):
@@ -209,7 +214,10 @@ class Source(Reader):
         found = {batch.names[pk]: rest for pk, *rest in rows if pk in batch.names}
         if not found:
             return
-        independent = Rating.objects.filter(assignment__round=0)
+        flagged = [pk for pk, name in batch.names.items() if name in found]
+        independent = Rating.objects.filter(
+            assignment__round=0, assignment__review__response__in=flagged
+        )
         rated: set[tuple[Name, str]] = {(g.response, g.rater) for g in batch.given(independent)}
         rated_by = Counter(name for name, _ in rated)
         for name in sorted(found):
@@ -228,14 +236,16 @@ class Source(Reader):
     def _responses(self, batch: Batch) -> Iterator[Row]:
         endings = dict(batch.resolutions("how"))
         unresolved = "" if self.protocol.adjudication.rule == "none" else "unfinished"
-        fields = ("outcome", "excluded_reason", "text", "citations", *["original"] * self.named)
-        for name, _, outcome, excluded, text, citations, *original in batch.responses(*fields):
+        fields = ("outcome", "excluded_reason", "text", "citations")
+        rows = batch.responses(*fields, *[NullIf("original", "text")] * self.named)
+        for name, _, outcome, excluded, text, citations, *changed in rows:
             shown, answered = self.as_shown(text, citations), outcome == "answered"
             ended_by = endings.get(name, unresolved if answered else "")
             why = outcome.replace("_", " ")
             if self.named:
                 sources = "\n".join(" ".join(filter(None, c.values())) for c in citations)
-                texts = (shown, "" if original[0] == shown else original[0], sources)
+                original = text if changed[0] is None else changed[0]
+                texts = (shown, "" if original == shown else original, sources)
             else:
                 # How a system fails, and what it says then, can tell which one it is.
                 why, texts = ("answered", (shown, "", "")) if answered else ("no answer", ("",) * 3)

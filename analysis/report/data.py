@@ -193,11 +193,11 @@ class Dataset:
         tables = (self.judge_scores, self.judge_ticks, self.judge_preferences)
         return sorted({judge for table in tables for judge in table["judge"].unique()})
 
-    @property
+    @cached_property
     def systems(self) -> list[str]:
         return sorted(self.responses["system"].unique())
 
-    @property
+    @cached_property
     def adjudicated(self) -> bool:
         return bool((self.responses["ended_by"] != "").any())
 

@@ -131,13 +131,14 @@ class _Nesting:
         return sums, example[pairs // len(example)], example[pairs % len(example)]
 
     def products(self, ratios: Any) -> tuple[Any, Any]:
-        """With the log determinant of that covariance."""
+        """With the log determinant of that covariance. The ratios are complex."""
         levels, log_det = self._weights(ratios)
-        removed = sum(
-            sums @ (gain[a] * weight[a] * weight[b])
-            for (sums, a, b), (weight, gain) in zip(self.sums, levels, strict=True)
-        )
-        return self.plain - np.reshape(removed, self.plain.shape), log_det
+        left = self.plain.astype(complex)
+        for (sums, a, b), (weight, gain) in zip(self.sums, levels, strict=True):
+            # As two real columns, or SciPy would make a complex copy of `sums` each time.
+            parts = (gain[a] * weight[a] * weight[b]).view(float).reshape(-1, 2)
+            left -= (sums @ parts).view(complex).reshape(left.shape)
+        return left, log_det
 
 
 class _Problem:
@@ -159,32 +160,36 @@ class _Problem:
         # A complex step gives the value and its exact derivative in one pass (Squire, Trapp 1998).
         steps = ratios[: self.depth] + 1e-30j * np.eye(self.depth)
         passes = [self.nesting.products(step) for step in steps]
-        products = passes[0][0].real if passes else self.nesting.plain
+        products = passes[0][0].real.copy() if passes else self.nesting.plain
         log_det = passes[0][1].real if passes else 0.0
         random = len(self.term)
         scale = np.ones(len(products) - 1)
         scale[:random] = np.sqrt(ratios[self.depth :])[self.term]
         system = products[:-1, :-1] * np.outer(scale, scale)
         system[np.arange(random), np.arange(random)] += 1
-        factor = linalg.cho_factor(system, check_finite=False)
-        inverse = scale[:, None] * linalg.cho_solve(factor, np.diag(scale), check_finite=False)
+        factor = linalg.cholesky(system, lower=True, overwrite_a=True, check_finite=False)
+        # Everything follows from this triangle, in half the work of solving for the inverse.
+        root = linalg.lapack.dtrtri(factor, lower=True)[0] * scale
+        inverse = root.T @ root
         effects = inverse @ products[:-1, -1]
         residual = np.append(-effects, 1)
         leftover = products @ residual
         need(leftover[-1] > TINY, NO_RESIDUAL)
 
-        rows = products[:random, :-1]
-        traces = products.diagonal()[:random] - ((rows @ inverse) * rows).sum(axis=1)
-        log_det_slope = [(d.imag + (inverse * k.imag[:-1, :-1]).sum()) * 1e30 for k, d in passes]
-        squares_slope = [residual @ k.imag @ residual * 1e30 for k, _ in passes]
+        rows = linalg.blas.dtrmm(1.0, root, products[:random, :-1].T, lower=True)
+        traces = products.diagonal()[:random] - np.einsum("ij,ij->j", rows, rows)
+        log_det_slope = [
+            (d.imag + np.einsum("ij,ij", inverse, k.imag[:-1, :-1])) * 1e30 for k, d in passes
+        ]
+        squares_slope = [(k @ residual).imag @ residual * 1e30 for k, _ in passes]
         chain = np.exp(x) / self.group_size
         return _Point(
-            float(log_det + 2 * np.log(factor[0].diagonal()).sum()),
+            float(log_det + 2 * np.log(factor.diagonal()).sum()),
             float(leftover[-1]),
             np.append(log_det_slope, np.bincount(self.term, traces)) * chain,
             np.append(squares_slope, -np.bincount(self.term, leftover[:random] ** 2)) * chain,
             effects[random:],
-            inverse[random:, random:],
+            inverse[random:, random:].copy(),
         )
 
     def criterion(self, point: _Point) -> float:
