@@ -12,7 +12,7 @@ from analysis.report.data import Dataset
 from analysis.report.tree import Report
 from analysis.standalone import guessing, tables
 from studies.errors import Refused
-from studies.presets import PRESETS, load_preset
+from studies.presets import load_preset
 from studies.protocol import Protocol
 from studies.protocol.files import read_protocol
 from studies.tables.mapping import Choices
@@ -78,8 +78,6 @@ def _protocol(
     if scale and scale[0] >= scale[1]:
         raise Refused("A scale runs from its lowest score to its highest, such as 1-5.")
     if preset is not None:
-        if preset not in PRESETS:
-            raise Refused(f"There is no preset “{preset}”. Choose from {', '.join(PRESETS)}.")
         return load_preset(preset)
     if protocol is None or isinstance(protocol, Protocol):
         return protocol
