@@ -162,39 +162,6 @@ class Source(Reader):
                 if text and not (key in written and text == NA):
                     yield (*given.response, given.rater, given.group, key, self.blind(text))
 
-    def _other_ratings(self, batch: Batch) -> Iterator[Row]:
-        purposes = self._purposes
-        used = {given.values[0] for p in purposes for given in batch.counted("pk", purpose=p)}
-        others = [
-            g.values[0] for g in batch.given(Rating.objects.all(), "pk") if g.values[0] not in used
-        ]
-        if not others:
-            return
-        current = Rating.objects.current().filter(pk__in=others)
-        standing = set(current.values_list("pk", flat=True))
-        fields = ("pk", "counted", "assignment__state", "assignment__round", "version")
-        for given in batch.given(
-            Rating.objects.filter(pk__in=others), *fields, "answers", "comments", *WHEN
-        ):
-            pk, counted, state, round, version, answers, comments, at, *when = given.values
-            reasons = {
-                "arrived late": not counted,
-                "withdrawn": state != Assignment.State.DONE,
-                "corrected later": pk not in standing,
-                "Delphi vote": round > 0,
-                "response excluded": given.response in batch.excluded,
-                "not needed": True,
-            }
-            status = next(reason for reason, applies in reasons.items() if applies)
-            start = (*given.start, status, round, version, _time(at), *when)
-            ticked = [
-                (*start, key, in_one_cell(answer), None)
-                for key, answer in sorted(answers.items())
-                if isinstance(answer, list)
-            ]
-            for row in [*self._scores(start, answers), *ticked]:
-                yield (*row, self.blind(comments.get(row[len(start)], comments.get("", ""))))
-
     def _flags(self, batch: Batch) -> Iterable[Row]:
         if self.protocol.adjudication.harm_panel:
             return self._referrals(batch)

@@ -5,21 +5,24 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from tempfile import TemporaryFile
 
-from analysis.dataset.source import Source
-from analysis.exports.codebook import CLINICAL, DataTable, codebook, titles_for
+from analysis.exports.codebook import CLINICAL, HISTORY, PERSONAL, DataTable, codebook, titles_for
 from analysis.exports.files import csv_chunks, write_workbook, zip_chunks
+from analysis.exports.history import History
 from studies import audit
 from studies.audit import Actor
 from studies.models import Study
+from studies.protocol import parse_protocol
 from studies.protocol.files import write_protocol
 
-NOT_BY_CASE = ("raters", "audit")
+NOT_BY_CASE = ("raters", "training", "onboarding", "key", "audit")
+SAMPLE = ("seed", "stratified_by", "strata", "undone")
 
 README = """\
 Replication bundle of the ClinEval study "{title}"
 
 protocol.yaml   the protocol in force
-study.json      the seed, and what the study recorded about its own conduct
+protocols/      every version of it since launch
+study.json      the seeds, and what the study recorded about its own conduct
 codebook.csv    what each table, column and score means
 *.csv           the data: UTF-8, separated by commas
 
@@ -59,9 +62,9 @@ class Export:
     def page(self, name: str, after: str, cases: int) -> tuple[list[dict[str, object]], str | None]:
         """The rows of the cases whose codes follow `after`, and the last code if more follow."""
         self._audit(name, "json")
-        source = Source(self.study, named=self.named)
+        source = History(self.study, named=self.named)
         last = source.keep_to(after, cases)
-        table = source.table(name)
+        table = _impersonal(source.table(name))
         return [dict(zip(table.columns, row, strict=True)) for row in table.rows], last
 
     def _audit(self, what: str, format: str) -> None:
@@ -70,7 +73,7 @@ class Export:
         audit.record(self.study, self.actor, "data.downloaded", **detail)
 
     def _tables(self, names: Iterable[str]) -> list[DataTable]:
-        source = Source(self.study, named=self.named)
+        source = History(self.study, named=self.named)
         tables = [source.table(name) for name in names]
         if not self.clinical_text:
             tables = [
@@ -83,8 +86,8 @@ class Export:
             ]
         if self.rater_names:
             people = dict(self.study.members.values_list("code", "name"))
-            tables = [table.with_names(people) for table in tables]
-        return tables
+            return [table.with_names(people) for table in tables]
+        return list(map(_impersonal, tables))
 
     def _workbook(self, tables: list[DataTable]) -> Iterator[bytes]:
         with TemporaryFile() as file:
@@ -97,16 +100,29 @@ class Export:
         from analysis.report.bundle import VERSION
 
         study, tables = self.study, self._tables(titles_for(self.study.protocol))
-        record = asdict(study_record(Source(study, named=self.named)))
-        about = {"version": VERSION, "seed": study.seed, "clinical_text": self.clinical_text}
+        record = asdict(study_record(History(study, named=self.named)))
+        about: dict[str, object] = {
+            "version": VERSION,
+            "seed": study.seed,
+            "clinical_text": self.clinical_text,
+        }
+        about["samples"] = list(study.samples.order_by("pk").values(*SAMPLE))
         texts = {
             "README.txt": README.format(title=study.title, slug=study.slug),
             "protocol.yaml": write_protocol(study.protocol),
             "study.json": json.dumps(about | {"record": record}, ensure_ascii=False, indent=1),
         }
+        for version in study.versions.order_by("number"):
+            earlier = parse_protocol(version.document)
+            texts[f"protocols/version-{version.number}.yaml"] = write_protocol(earlier)
         yield from ((name, [text.encode()]) for name, text in texts.items())
         for table in [codebook(tables, study.protocol), *tables]:
             yield f"{table.name}.csv", csv_chunks(table)
+
+
+def _impersonal(table: DataTable) -> DataTable:
+    # In other tables, a column of the same name is the user's own.
+    return table.without(PERSONAL) if table.name in HISTORY else table
 
 
 def audit_report(study: Study, actor: Actor, format: str, *, named: bool) -> None:

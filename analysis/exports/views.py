@@ -6,7 +6,7 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, St
 from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 
-from analysis.exports.codebook import TITLES, titles_for
+from analysis.exports.codebook import HISTORY, TITLES, titles_for
 from analysis.exports.downloads import Export, audit_report
 from analysis.models import KeptResults
 from analysis.render import FORMATS, plain_data
@@ -44,7 +44,8 @@ def downloads(request: HttpRequest, viewer: Member) -> HttpResponse:
         "named": named,
         "sees_key": key.sees_key(study, viewer),
         "formats": {name: each.label for name, each in FORMATS.items() if name != "text"},
-        "tables": titles_for(study.protocol),
+        "tables": {n: title for n, title in titles_for(study.protocol).items() if n not in HISTORY},
+        "history": HISTORY,
     }
     return render(request, "results/downloads.html", context)
 

@@ -10,7 +10,6 @@ from analysis.exports.downloads import Export
 from analysis.report.build import build_report
 from analysis.standalone import analyse
 from ratings.models import Guess, Rating
-from ratings.rater.actions import submit_rating
 from studies.errors import Refused
 from studies.protocol.criteria import read_criteria
 from tests.methods.support import (
@@ -24,7 +23,6 @@ from tests.methods.support import (
     values,
 )
 from tests.support.api import Program
-from tests.support.launched import waiting
 
 pytestmark = pytest.mark.django_db
 HEAD = "case,system,versus,rater,dimension,winner\n"
@@ -173,12 +171,3 @@ def test_the_api_takes_criteria_and_preferences_and_gives_them_back(file):
         )
     rows = program.get(f"{path}/tables/preferences").json()["items"]
     assert [row["winner"] for row in rows] == ["model-1", "model-1", "model-2", "tie"]
-
-
-def test_corrected_ticks_are_exported_as_not_counting():
-    study = study_of(ERRORS, cases=1, systems=1, raters=1)
-    item = waiting(study.raters[0]).get()
-    for version, ticks in enumerate([[1, 3], [2]]):
-        submit_rating(item.member, item.pk, {"errors": ticks}, version=version)
-    text = b"".join(Export(study, study.admin, named=True).csv("other-ratings")).decode()
-    assert "corrected later" in text and "errors,1; 3," in text and "errors,2," not in text

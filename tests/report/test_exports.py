@@ -78,7 +78,7 @@ def test_hard_responses_pass_through_the_data_files(db, shared_data):
     assert [row[column] for row in book["responses"][1:]] == texts
 
 
-def test_each_rating_is_in_exactly_one_table_with_na_explicit(db):
+def test_only_what_counts_is_among_the_ratings_with_na_explicit(db):
     study = launched("point-of-care", cases=1, systems=1, raters=3)
     first, second = Assignment.objects.order_by("slot")
     rate(first, helpfulness=0)
@@ -91,8 +91,12 @@ def test_each_rating_is_in_exactly_one_table_with_na_explicit(db):
     }
     wide = table(study, "ratings-wide")[0]
     assert (wide["helpfulness"], wide["severity"], wide["not_applicable"]) == ("2", "", "severity")
-    other = table(study, "other-ratings")[0]
-    assert (other["status"], other["score"], other["text"]) == ("corrected later", "0", "A reason.")
+    other = next(row for row in table(study, "all-ratings") if row["dimension"] == "helpfulness")
+    assert (other["status"], other["answer"], other["text"]) == (
+        "corrected later",
+        "0",
+        "A reason.",
+    )
     assert {row["how"] for row in table(study, "final-scores")} == {"agreement"}
 
 
