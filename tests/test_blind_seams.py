@@ -5,17 +5,20 @@ from django.urls import reverse
 
 from analysis.dataset.source import Source
 from clineval.site.cloning import clone_study
+from generation.masks.mentions import masker
 from generation.models import Recipe
 from generation.prompts import PLAIN
 from generation.systems.actions import add_system
 from ratings.lifecycle.checklist import checklist
+from ratings.rater.actions import submit_rating
 from studies.actions import freeze
 from studies.errors import Refused
-from studies.responses.masking import mask_every_mention
+from studies.rubric_form import field_values
 from tests.support.api import Program
 from tests.support.cast import client_for
-from tests.support.factories import make_member, make_study
+from tests.support.factories import best_answers, make_member, make_study
 from tests.support.generation import make_connection, make_system, run_to_end, study_with_cases
+from tests.support.launched import launched, waiting
 from tests.support.model_server import Error, Say
 
 pytestmark = pytest.mark.django_db
@@ -87,8 +90,48 @@ def test_a_blinded_download_masks_a_name_that_is_also_a_word():
         assert ("Gemini" in rows, "house staff" in rows) == (named, named)
 
 
-def test_masking_every_mention_keeps_other_words():
-    assert mask_every_mention("A plainly wrong dose", ["A", "Plain"]) == "A plainly wrong dose"
+NAMES = ["A", "Plain", "House staff", "model-1", "m42-health/med42-70b", "claude-sonnet-4-5"]
+NAMES += ["Zebrafinch-9", "gemini-2.5-pro", "meta-llama/Llama-3.1-8B", "MedBot (RAG)", "GPT-4o"]
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        *("zebrafinch", "ZEBRAFINCH 9", "Med42", "med42 70B", "sonnet", "claude", "gemini"),
+        *("llama", "medbot", "gpt4o", "gpt", "house-staff", "Model 1", "ChatGPT", "DeepSeek"),
+    ],
+)
+def test_a_typed_name_is_masked_however_it_is_spelt(typed):
+    assert masker(NAMES)(f"So {typed}'s analysis: 是{typed}写") == (
+        "So [name hidden]'s analysis: 是[name hidden]写"
+    )
+
+
+def test_masking_typed_names_keeps_the_medicine():
+    said = (
+        "A plainly wrong model of in-house care. Meta-analysis, the GEMINI 1 trial, Claude's "
+        "syndrome, GPT 45 U/L, a flash of pro-BNP, 4 or 5 mg, N/A."
+    )
+    assert masker(NAMES)(said) == masker([])(said) == said
+
+
+def test_a_correction_keeps_the_raters_words_and_tells_them_no_name():
+    study = launched(cases=1, systems=["Zebrafinch-9"], raters=2)
+    seat, answers = waiting(study.raters[0]).get(), best_answers(study.protocol)
+    submit_rating(seat.member, seat.pk, answers, {"accuracy": "Like Zebrafinch."})
+    keyless = make_member(study, "coordinator")
+    address = reverse("amend-rating", args=[study.slug, seat.pk])
+    assert "Like [name hidden]." in page(keyless, "amend-rating", seat.pk)
+    for version, (who, comment, kept) in enumerate(
+        [
+            (keyless, "Like [name hidden].", "Like Zebrafinch."),
+            (study.admin, "It is Zebrafinch.", "It is [name hidden]."),
+        ],
+        1,
+    ):
+        form = field_values(study.protocol, answers | {"accuracy": version}, {"accuracy": comment})
+        client_for(who).post(address, form | {"version": version, "reason": "Asked."})
+        assert seat.ratings.get(version=version + 1).comments == {"accuracy": kept}
 
 
 def test_a_program_learns_no_more_than_a_page_shows(one_system_failed):

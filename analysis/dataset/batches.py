@@ -15,11 +15,11 @@ from django.db.models import Func, QuerySet, TextField
 from django.db.models.functions import Cast
 
 from generation.masks.actions import names_to_mask
+from generation.masks.mentions import masker
 from ratings.models import Rating, Resolution, Review
 from studies import key
 from studies.models import Case, Response, Study
 from studies.protocol.criteria import Criterion, read_criteria
-from studies.responses.masking import mask_every_mention
 
 RESPONSES_AT_ONCE = 1_000
 # Fetched together, once for a batch, whichever of them its tables ask for.
@@ -63,10 +63,7 @@ class Reader:
     @cached_property
     def blind(self) -> Callable[[str], str]:
         """For what people typed, such as why a response was excluded: it may name a system."""
-        if self.named:
-            return str
-        names = names_to_mask(self.study)
-        return lambda text: text and mask_every_mention(text, names)
+        return str if self.named else masker(names_to_mask(self.study))
 
     @cached_property
     def _ordered_cases(self) -> list[tuple[str, int]]:

@@ -8,6 +8,8 @@ from django.utils.html import format_html
 
 from clineval.accounts import mail
 from clineval.site import navigation
+from generation.masks.mentions import masker_for
+from studies.models import Member
 
 register = template.Library()
 
@@ -25,6 +27,12 @@ def moment(when: datetime | None) -> str:
         return ""
     shown = f"{when.day} {when:%b %Y, %H:%M %Z}"
     return format_html('<time datetime="{}" data-local>{}</time>', when.isoformat(), shown)
+
+
+@register.filter
+def masked(text: str, viewer: Member) -> str:
+    """For anything that one person types and another reads: it may name a system."""
+    return text and masker_for(viewer)(text)
 
 
 @register.simple_tag

@@ -1,5 +1,7 @@
 """What raters hand to the coordinators: reported problems, and corrections they may not make."""
 
+from collections.abc import Mapping
+from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
@@ -9,6 +11,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_http_methods
 
 from clineval.base.pages import page_of
+from generation.masks.actions import names_to_mask
+from generation.masks.mentions import masker, masker_for
 from ratings import access
 from ratings.adjudication.views import gate
 from ratings.models import Assignment, ProblemReport, Review
@@ -69,6 +73,18 @@ def problem(request: HttpRequest, viewer: Member, pk: int) -> HttpResponse:
     return render(request, "rater/problem_report.html", context)
 
 
+def _shown(viewer: Member, said: Mapping[str, Any]) -> dict[str, Any]:
+    mask = masker_for(viewer)
+    return {key: mask(each) if isinstance(each, str) else each for key, each in said.items()}
+
+
+def _kept(viewer: Member, saved: Mapping[str, Any], sent: Mapping[str, Any]) -> dict[str, Any]:
+    """The rater's words where they were left alone. New ones are masked: the rater sees them."""
+    mask, shown = masker(names_to_mask(viewer.study)), _shown(viewer, saved)
+    new = {key: mask(each) if isinstance(each, str) else each for key, each in sent.items()}
+    return new | {key: saved[key] for key in sent.keys() & shown if sent[key] == shown[key]}
+
+
 @require_http_methods(["GET", "POST"])
 @requires("coordinator")
 def amend_rating(request: HttpRequest, viewer: Member, pk: UUID) -> HttpResponse:
@@ -81,12 +97,13 @@ def amend_rating(request: HttpRequest, viewer: Member, pk: UUID) -> HttpResponse
     dimensions = study.protocol.dimensions_for(assignment.member.group, pair=pair)
     saved = payloads.standing(study, list(assignment.ratings.order_by("version")))
     form = CorrectionForm(request.POST or None, initial={"version": saved.version})
-    answers, comments, faults = saved.answers, saved.comments, {}
+    answers, comments, faults = _shown(viewer, saved.answers), _shown(viewer, saved.comments), {}
     if form.is_bound:
         answers, comments = read_form(dimensions, request.POST)
     if form.is_valid():
+        said = _kept(viewer, saved.answers, answers), _kept(viewer, saved.comments, comments)
         try:
-            actions.correct_for_rater(viewer, assignment, answers, comments, **form.cleaned_data)
+            actions.correct_for_rater(viewer, assignment, *said, **form.cleaned_data)
         except InvalidAnswers as invalid:
             faults = invalid.problems
         except Refused as refusal:

@@ -36,7 +36,17 @@ EXPORTED = {
 IN_THE_BUNDLE = {"Study", "ProtocolVersion", "Sample", "Recipe", "Judge", "Gate"}
 NOT_EVIDENCE = {
     *("Connection", "KnowledgeBase", "Document", "Preparation", "ProposedAmendment", "Token"),
-    *("Run", "Upload", "UploadContent", "Job", "JobFile", "Routing", "Snapshot", "Heartbeat", "Sight"),
+    *(
+        "Run",
+        "Upload",
+        "UploadContent",
+        "Job",
+        "JobFile",
+        "Routing",
+        "Snapshot",
+        "Heartbeat",
+        "Sight",
+    ),
     "KeptResults",
 }
 NOTES = {"key": "notes", "name": "Notes", "kind": "text"}
