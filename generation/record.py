@@ -38,20 +38,18 @@ def describe_systems(study: Study) -> list[dict[str, Any]]:
 def describe(recipe: Recipe) -> dict[str, str]:
     turns = len(recipe.prompt.turns)
     rated = "all replies, joined" if recipe.prompt.response == "all" else "the last reply"
+    stepped = "seed" in recipe.settings and recipe.repeats > 1
     details = {
         "Access": ACCESS.get(recipe.source, "API"),
         "Model requested" if recipe.connection else "Model": recipe.model,
         **as_called(recipe),
         "Prompt": recipe.prompt.name + (f"; {turns} turns; rated: {rated}" if turns > 1 else ""),
-        "Responses to each case": str(recipe.repeats),
+        "Responses to each case": f"{recipe.repeats}{', its seed rising by one' * stepped}",
         "Knowledge base": _knowledge(recipe),
         "Gatekeeper": describe_gate(gate) if (gate := gate_of(recipe)) else "",
     }
     if recipe.connection:
-        stepped = "seed" in recipe.settings and recipe.repeats > 1
-        details["Settings"] = describe_settings(recipe.settings) + (
-            ". The seed rises by one with each repeat." * stepped
-        )
+        details["Settings"] = describe_settings(recipe.settings)
     return {label: text for label, text in details.items() if text}
 
 

@@ -30,7 +30,7 @@ def sees_systems(study: Study, actor: Actor) -> bool:
 def require_sight_of_systems(study: Study, actor: Actor) -> None:
     if not sees_systems(study, actor):
         raise Refused(
-            "After launch, only someone who holds the key can see, add or copy systems. "
+            "After launch, only someone who holds the key can see or change systems. "
             "Ask a study admin who holds it."
         )
 

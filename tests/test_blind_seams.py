@@ -5,20 +5,22 @@ from django.urls import reverse
 
 from analysis.dataset.source import Source
 from clineval.site.cloning import clone_study
+from generation.knowledge.actions import add_documents, read_documents
 from generation.masks.mentions import masker
 from generation.models import Recipe
 from generation.prompts import PLAIN
-from generation.systems.actions import add_system
+from generation.systems.actions import add_system, raise_repeats
 from ratings.lifecycle.checklist import checklist
 from ratings.rater.actions import submit_rating
 from studies.actions import freeze
 from studies.errors import Refused
 from studies.rubric_form import field_values
+from tests.methods.support import QUALITY, study_of
 from tests.support.api import Program
 from tests.support.cast import client_for
-from tests.support.factories import best_answers, make_member, make_study
+from tests.support.factories import make_member, make_study
 from tests.support.generation import make_connection, make_system, run_to_end, study_with_cases
-from tests.support.launched import launched, waiting
+from tests.support.launched import waiting
 from tests.support.model_server import Error, Say
 
 pytestmark = pytest.mark.django_db
@@ -81,6 +83,44 @@ def test_a_system_added_after_launch_has_a_known_letter_and_so_no_known_name():
         add_system(study, keyless, "Mine", Recipe(source="pasted", prompt_document=dict(PLAIN)))
 
 
+def test_repeats_are_seen_and_set_only_with_the_key():
+    study = study_with_cases(1)
+    keyless, recipe = make_member(study, "coordinator"), make_system(study, repeats=17)
+    for route, arguments, query in [
+        ("system", [recipe.pk], {}),
+        ("change-system", [recipe.pk], {}),
+        ("new-system", [], {"copy": recipe.pk}),
+    ]:
+        shown = [page(who, route, *arguments, **query) for who in (study.admin, keyless)]
+        assert ["Responses to each case" in text for text in shown] == [True, False]
+    listed = [
+        Program(who).get(f"/api/v1/studies/{study.slug}/systems") for who in (study.admin, keyless)
+    ]
+    assert [reply.json()[0]["repeats"] for reply in listed] == [17, None]
+    form = {"name": "Renamed", "source": "pasted", "rated": "last", "turn": PLAIN.turns}
+    address = reverse("change-system", args=[study.slug, recipe.pk])
+    client_for(keyless).post(address, form | {"passages": 5, "repeats": 2})
+    recipe = Recipe.objects.get()
+    assert (recipe.name, recipe.repeats) == ("Renamed", 17)
+    with pytest.raises(Refused, match="set repeats"):
+        raise_repeats(recipe, keyless, 18)
+    with pytest.raises(Refused, match="set repeats"):
+        add_system(study, keyless, "Mine", Recipe(source="pasted", repeats=2))
+
+
+def test_a_knowledge_base_is_searched_only_with_the_key_and_closes_at_launch():
+    study = make_study(cases=1)
+    keyless, documents = make_member(study, "coordinator"), [("a.txt", b"Aspirin thins blood.")]
+    base = add_documents(study, keyless, "Formulary", read_documents(documents))
+    search = {"q": "aspirin", "in": base.pk}
+    assert "thins blood" in page(study.admin, "knowledge", **search)
+    assert "thins blood" not in (shown := page(keyless, "knowledge", **search)) and "a.txt" in shown
+    freeze(study, study.admin)
+    assert "a.txt" not in page(keyless, "knowledge")
+    client_for(keyless).post(reverse("remove-document", args=[study.slug, base.documents.get().pk]))
+    assert base.documents.exists()
+
+
 def test_a_blinded_download_masks_a_name_that_is_also_a_word():
     study = make_study(cases=1, systems=["Gemini 2.5 Pro", "House staff"])
     freeze(study, study.admin)
@@ -116,9 +156,9 @@ def test_masking_typed_names_keeps_the_medicine():
 
 
 def test_a_correction_keeps_the_raters_words_and_tells_them_no_name():
-    study = launched(cases=1, systems=["Zebrafinch-9"], raters=2)
-    seat, answers = waiting(study.raters[0]).get(), best_answers(study.protocol)
-    submit_rating(seat.member, seat.pk, answers, {"accuracy": "Like Zebrafinch."})
+    study = study_of(QUALITY | {"comment": "optional"}, cases=1, systems=["Zebrafinch-9"])
+    seat = waiting(study.raters[0]).get()
+    submit_rating(seat.member, seat.pk, {"quality": 3}, {"quality": "Like Zebrafinch."})
     keyless = make_member(study, "coordinator")
     address = reverse("amend-rating", args=[study.slug, seat.pk])
     assert "Like [name hidden]." in page(keyless, "amend-rating", seat.pk)
@@ -129,9 +169,9 @@ def test_a_correction_keeps_the_raters_words_and_tells_them_no_name():
         ],
         1,
     ):
-        form = field_values(study.protocol, answers | {"accuracy": version}, {"accuracy": comment})
+        form = field_values(study.protocol, {"quality": version}, {"quality": comment})
         client_for(who).post(address, form | {"version": version, "reason": "Asked."})
-        assert seat.ratings.get(version=version + 1).comments == {"accuracy": kept}
+        assert seat.ratings.get(version=version + 1).comments == {"quality": kept}
 
 
 def test_a_program_learns_no_more_than_a_page_shows(one_system_failed):
@@ -150,7 +190,6 @@ def test_a_program_learns_no_more_than_a_page_shows(one_system_failed):
 
 def test_a_clone_gives_no_systems_to_an_admin_without_the_key():
     study = make_study(cases=1)
-    freeze(study, study.admin)
     keyless = make_member(study, "admin")
     with pytest.raises(Refused, match="holds the key"):
         clone_study(study, keyless, keyless.user, "Copy", ["systems"])

@@ -8,6 +8,8 @@ from pydantic import BaseModel, Field
 
 from clineval.api.base import STUDY, Caller, operation
 from clineval.api.shapes import Batch, Input, Line, Name, Page, Paging, Text, fields_of
+from generation.masks.actions import names_to_mask
+from generation.masks.mentions import masker
 from ratings.importing import actions as importing
 from studies import key
 from studies.cases import adding
@@ -141,11 +143,17 @@ def list_cases(caller: Caller, paging: Query[Paging]) -> Any:
     Staff who also rate get no author or withheld section while rating goes on.
     """
     private = not hides_private(caller.member)
+    mask = str if caller.sees_key else masker(names_to_mask(caller.study))
 
     def shown(case: Case) -> dict[str, Any]:
         sections = case.sections | (case.withheld if private else {})
         author = case.author if private else ""
-        return fields_of(CaseShown, case, case=case.code, sections=sections, author=author)
+        own = {
+            "sections": sections,
+            "author": author,
+            "excluded_reason": mask(case.excluded_reason),
+        }
+        return fields_of(CaseShown, case, case=case.code, **own)
 
     return paging.of(caller.study.cases.all(), shown)
 

@@ -52,7 +52,7 @@ class ModelShown(BaseModel):
     connection: str | None = Field(description="Null unless ClinEval calls it.")
     model: str
     settings: dict[str, Any]
-    repeats: int
+    repeats: int | None = Field(description="For a system, null without the key.")
 
 
 class JudgeShown(ModelShown):
@@ -79,7 +79,9 @@ def list_systems(caller: Caller) -> Any:
     """
     _require_sight(caller)
     recipes = {recipe.system_id: recipe for recipe in actions.recipes_of(caller.study)}
-    return [_shown(s.name, recipes.get(s.pk)) for s in caller.study.systems.order_by("name")]
+    hidden = {} if caller.sees_key else {"repeats": None}  # They would point to its letter.
+    systems = caller.study.systems.order_by("name")
+    return [_shown(system.name, recipes.get(system.pk)) | hidden for system in systems]
 
 
 @operation("POST", f"{STUDY}/systems", "write", {201: ModelShown})

@@ -46,7 +46,8 @@ def clone_study(
     if "cases" in parts:
         _copy_cases(source, study)
     if "systems" in parts:
-        key.require_sight_of_systems(source, actor)
+        if not key.sees_key(source, actor):  # In the copy they would see repeats and passages.
+            raise Refused("Only someone who holds the key can copy systems. Leave them out.")
         _copy_systems(source, study)
     if "team" in parts:
         members = source.members.active().filter(is_imported=False).select_related("user")

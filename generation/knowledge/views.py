@@ -15,6 +15,7 @@ from generation.requests import number
 from studies.access import requires
 from studies.jobs.views import as_job, is_posted, study_of
 from studies.jobs.work import report_progress
+from studies.key import require_sight_of_systems, sees_key, sees_systems
 from studies.models import Member
 
 # Up to these, reading the files or indexing the passages takes under a second.
@@ -43,6 +44,8 @@ def _with_progress(files: list[UploadedFile]) -> Iterator[tuple[str, bytes]]:
 @as_job("Reading the documents", _is_long)
 def knowledge(request: HttpRequest, viewer: Member) -> HttpResponse:
     study = viewer.study
+    if not sees_systems(study, viewer):
+        return render(request, "generation/knowledge.html", {"closed": True})
     if request.method == "POST":
         files = _with_progress(request.FILES.getlist("files"))
         name = request.POST.get("name", "").replace("\x00", "")
@@ -52,10 +55,13 @@ def knowledge(request: HttpRequest, viewer: Member) -> HttpResponse:
     documents = Prefetch("documents", Document.objects.defer("passages").order_by("name"))
     bases = KnowledgeBase.objects.filter(study=study).order_by("name").prefetch_related(documents)
     question, searched = request.GET.get("q", "")[:5000], number(request.GET, "in")
-    searchable = question and any(base.pk == searched for base in bases)
+    # Which cases have passages, and what those say, would point to the letter that was given them.
+    has_key = sees_key(study, viewer)
+    searchable = has_key and question and any(base.pk == searched for base in bases)
     context = {
         "bases": bases,
         "accept": ",".join(SUFFIXES),
+        "has_key": has_key,
         "question": question,
         "searched": searched if searchable else None,
         "found": index_of(searched).search(question, 5) if searchable else [],
@@ -66,6 +72,7 @@ def knowledge(request: HttpRequest, viewer: Member) -> HttpResponse:
 @requires("coordinator")
 @require_POST
 def remove(request: HttpRequest, viewer: Member, pk: int) -> HttpResponse:
+    require_sight_of_systems(viewer.study, viewer)
     documents = Document.objects.filter(knowledge__study=viewer.study).defer("passages")
     actions.remove_document(get_object_or_404(documents, pk=pk), viewer)
     return redirect("knowledge", viewer.study.slug)

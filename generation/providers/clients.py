@@ -46,5 +46,3 @@ async def _limit_size(response: Any) -> None:
             yield chunk
 
     response.aiter_bytes = limited
-
-

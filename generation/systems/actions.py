@@ -15,7 +15,7 @@ from studies import audit
 from studies.audit import Actor
 from studies.cases.wording import lock_open
 from studies.errors import Refused
-from studies.key import require_sight_of_systems
+from studies.key import require_sight_of_systems, sees_key
 from studies.models import Response, Study
 from studies.protocol.design import Prompt
 from studies.responses.actions import add_systems
@@ -57,6 +57,8 @@ def add_system(study: Study, actor: Actor, name: str, recipe: Recipe) -> Recipe:
     """`recipe` is unsaved, and needs neither its study nor its system."""
     study = recipe.study = lock_open(study)
     require_sight_of_systems(study, actor)
+    if recipe.repeats != 1:
+        _require_key_for_repeats(study, actor)
     _check(recipe)
     recipe.system = add_systems(study, actor, [_free_name(study, name)])[name.strip()]
     recipe.save()
@@ -87,6 +89,7 @@ def change_system(recipe: Recipe, actor: Actor, name: str) -> None:
 def raise_repeats(recipe: Recipe, actor: Actor, repeats: int) -> None:
     """The one change that leaves a system's responses as they are."""
     study = lock_open(recipe.study)
+    _require_key_for_repeats(study, actor)
     if not recipe.repeats < repeats <= MAX_REPEATS:
         raise Refused(f"Repeats can be raised from {recipe.repeats} to at most {MAX_REPEATS}.")
     recipe.repeats = repeats
@@ -115,6 +118,14 @@ def drop_calls(recipe: Recipe) -> None:
     recipe.calls.all().delete()
     for run in locked:
         run.finish_if_done()
+
+
+def _require_key_for_repeats(study: Study, actor: Actor) -> None:
+    if not sees_key(study, actor):
+        raise Refused(
+            "Only someone who holds the key can set repeats: a system with more responses than "
+            "the others shows under its letter. Ask a study admin who holds it."
+        )
 
 
 def _free_name(study: Study, name: str, own: int | None = None) -> str:

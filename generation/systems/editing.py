@@ -32,7 +32,7 @@ def add(request: HttpRequest, viewer: Member) -> HttpResponse:
             source=Recipe.Source.API if connected else Recipe.Source.PASTED,
             prompt_document=actions.prompt_named(study).model_dump(),
         )
-    form = SystemForm(request.POST or None, study, start, f"{start.name} (copy)" if copied else "")
+    form = SystemForm(request.POST or None, viewer, start, f"{start.name} (copy)" if copied else "")
 
     def save(name: str) -> Recipe:
         return actions.add_system(study, viewer, name, form.fill(Recipe()))
@@ -43,7 +43,7 @@ def add(request: HttpRequest, viewer: Member) -> HttpResponse:
 @requires("coordinator")
 def change(request: HttpRequest, viewer: Member, pk: int) -> HttpResponse:
     recipe = recipe_or_404(viewer, pk)
-    form = SystemForm(request.POST or None, viewer.study, recipe, recipe.name)
+    form = SystemForm(request.POST or None, viewer, recipe, recipe.name)
 
     def save(name: str) -> Recipe:
         actions.change_system(form.fill(recipe), viewer, name)

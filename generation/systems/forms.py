@@ -8,7 +8,8 @@ from generation.prompts import PLAIN
 from generation.providers.settings import EFFORTS, SETTINGS
 from generation.systems.actions import MAX_PASSAGES, MAX_REPEATS
 from studies.errors import Refused
-from studies.models import Study
+from studies.key import sees_key
+from studies.models import Member, Study
 from studies.protocol.design import Prompt
 
 
@@ -70,13 +71,15 @@ class SystemForm(ModelForm):
     )
     repeats = forms.IntegerField(label="Responses to each case", min_value=1, max_value=MAX_REPEATS)
 
-    def __init__(self, data: Any, study: Study, recipe: Recipe, name: str) -> None:
-        prompt = recipe.prompt
+    def __init__(self, data: Any, viewer: Member, recipe: Recipe, name: str) -> None:
+        study, prompt = viewer.study, recipe.prompt
         columns = ("source", "model", "repeats", "passages", "answers_without_sources")
         initial = {column: getattr(recipe, column) for column in columns} | recipe.settings
         initial |= {"name": name, "system_message": prompt.system, "rated": prompt.response}
         initial |= {"connection": recipe.connection_id, "knowledge": recipe.knowledge_id}
         super().__init__(data, study, initial)
+        if not sees_key(study, viewer):
+            del self.fields["repeats"]  # Their number would point to the system's letter.
         self.turns: list[str] = data.getlist("turn") if data else prompt.turns
         self.knowledge_bases = KnowledgeBase.objects.filter(study=study).order_by("name")
         field: Any = self.fields["knowledge"]
@@ -84,7 +87,11 @@ class SystemForm(ModelForm):
 
     def fill(self, recipe: Recipe) -> Recipe:
         data = self.cleaned_data
-        values = {name: data[name] for name in ("source", "repeats", "passages", "knowledge")}
+        values = {
+            name: data[name]
+            for name in ("source", "repeats", "passages", "knowledge")
+            if name in data
+        }
         values |= self.model_fields() | {"prompt_document": self._prompt().model_dump()}
         values["answers_without_sources"] = data["answers_without_sources"]
         if data["source"] != Recipe.Source.API:  # The page hides these fields.

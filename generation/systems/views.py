@@ -95,8 +95,9 @@ def system(request: HttpRequest, viewer: Member, pk: int) -> HttpResponse:
     cases = study.cases.usable().order_by("pk")
     case = (cases.filter(code=code) if code else cases).first()
     details = describe(recipe)
-    if not has_key:
-        details.pop("Tokens", None)  # The length of its answers would point to its letter.
+    if not has_key:  # The number and length of its answers would point to its letter.
+        details.pop("Tokens", None)
+        del details["Responses to each case"]
     context = {
         "recipe": recipe,
         "details": details,
