@@ -1,10 +1,11 @@
-"""Queries that the ORM builds once and then only runs.
+"""Queries that are built and planned once, and then only run.
 
-Building a query's SQL costs Django several times what the database needs to answer it. That
-matters in one place, the request that saves a rating, so use this for its queries and no others.
+Building a query's SQL costs Django, and planning it costs PostgreSQL, several times what answering
+it does. That matters in one place, the request that saves a rating, so use this for no others.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from functools import wraps
 from typing import Any
@@ -66,7 +67,27 @@ class _Query:
         compiler.connection, compiler.as_sql = connection, lambda: (self.sql, params)
         query.get_compiler = lambda *args, **kwargs: compiler
         rows._query = query
-        return list(rows)
+        with _keeping_plans(connection):
+            return list(rows)
+
+
+@contextmanager
+def _keeping_plans(connection: Any) -> Iterator[None]:
+    """SQLite always keeps them. Django sends PostgreSQL values as text, so no query repeats."""
+    if connection.vendor != "postgresql":
+        yield
+        return
+    from django.db.backends.postgresql.base import ServerBindingCursor
+
+    connection.ensure_connection()
+    session, features = connection.connection, connection.features
+    usual = session.cursor_factory, session.prepare_threshold, features.uses_server_side_binding
+    session.cursor_factory, session.prepare_threshold = ServerBindingCursor, 0
+    features.uses_server_side_binding = True
+    try:
+        yield
+    finally:
+        session.cursor_factory, session.prepare_threshold, features.uses_server_side_binding = usual
 
 
 def _copy(original: Any) -> Any:

@@ -1,5 +1,6 @@
 """`prepared` reaches into Django's query compiler, so its results are held to the ORM's own."""
 
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -37,3 +38,19 @@ def test_it_builds_once_and_keeps_no_rows(db):
     assert texts("C001") == ["Question 1?"]
     study.cases.update(text="Changed")
     assert texts("C001") == ["Changed"] and len(builds) == 1
+
+
+@pytest.mark.postgresql
+def test_postgresql_keeps_its_plan_and_no_other(db):
+    def build(code):
+        return Case.objects.filter(code=code).values_list("needs_review")
+
+    run = prepared(build)
+    for code in ("C001", "C002", "C003"):
+        assert run(code) == list(build(code))
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT generic_plans + custom_plans FROM pg_prepared_statements"
+            " WHERE statement LIKE '%needs_review\" FROM \"studies_case%'"
+        )
+        assert cursor.fetchall() == [(3,)]
