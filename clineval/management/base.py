@@ -33,8 +33,11 @@ class ClinEvalCommand(BaseCommand):
             if self.needs_store:
                 store.prepare()
             return super().execute(*args, **options)
-        except (Refused, OSError) as error:
-            raise CommandError(str(error)) from error
+        except Refused as refusal:
+            raise CommandError(str(refusal)) from refusal
+        except OSError as error:
+            about = f"Cannot use {error.filename}: {error.strerror}." if error.filename else error
+            raise CommandError(about) from error
         except OperationalError as error:
             raise CommandError(f"The database could not be used: {error}") from error
 

@@ -9,9 +9,16 @@ from clineval.base.files import written_whole
 from studies.errors import Refused
 
 
-def format_of(out: Path | None) -> str | None:
-    by_suffix = {f".{each.suffix}": name for name, each in FORMATS.items()}
-    return by_suffix.get(out.suffix.lower()) if out else None
+def format_for(out: Path | None, asked: str | None) -> str | None:
+    """The format asked for, or else the one that the file's name promises. They must agree."""
+    suffix = out.suffix.lower() if out else ""
+    promised = next((name for name, each in FORMATS.items() if suffix == f".{each.suffix}"), None)
+    if asked and promised not in (None, asked):
+        raise Refused(f"The format {asked} does not go in a {suffix} file. Change one of the two.")
+    if suffix and not (asked or promised):
+        known = ", ".join(f".{each.suffix}" for each in FORMATS.values())
+        raise Refused(f"No format ends in {suffix}. End --out in one of {known}, or add --format.")
+    return asked or promised
 
 
 def report_path(out: Path | None, format: str | None, stem: str) -> Path | None:

@@ -12,6 +12,7 @@ from clineval.accounts.pulse import pulsing
 from clineval.celery import app
 from clineval.site.serving import BEAT, WORKER, listen
 from studies.errors import Refused
+from studies.words import listed
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +28,7 @@ def require_services() -> None:
         "CLINEVAL_URL": not settings.SITE_URL,
     }
     if names := [name for name, is_missing in missing.items() if is_missing]:
-        raise Refused(f"Set {' and '.join(names)}, or run “clineval serve”, which needs none.")
+        raise Refused(f"Set {listed(names)}, or run “clineval serve”, which needs none.")
 
 
 def web(host: str, port: int, workers: int) -> None:

@@ -124,7 +124,7 @@ def _check_change(before: Connection, connection: Connection, key: str | None) -
     recipes = list(before.recipes.all())
     if recipes and connection.provider != before.provider:
         raise Refused("Systems use this connection, so its provider stays. Add another connection.")
-    if connection.provider == "http":
+    if recipes and connection.provider == "http":
         template, earlier = Template(**connection.options), Template(**before.options)
         answered = Call.objects.filter(recipe__in=recipes, state=Call.State.DONE, part="")
         if template.request != earlier.request and answered.exists():

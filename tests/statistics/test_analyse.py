@@ -59,7 +59,7 @@ def test_bad_options_are_refused_with_their_cause(file, options, message):
 
 def test_the_report_never_overwrites_the_ratings(file):
     with pytest.raises(CommandError, match="would overwrite"):
-        call_command("analyse", file, "--out", file)
+        call_command("analyse", file, "--format", "text", "--out", file)
 
 
 def test_long_and_wide_frames_agree_and_a_blank_is_no_score():

@@ -9,7 +9,7 @@ from django.core.management.base import CommandParser
 
 from analysis.render import FORMATS, render
 from clineval.management.base import ClinEvalCommand
-from clineval.management.output import format_of, report_path, write_out
+from clineval.management.output import format_for, report_path, write_out
 from studies.errors import Refused
 from studies.presets import PRESETS
 from studies.tables.options import add_mapping_options, choices_from
@@ -69,7 +69,7 @@ class Command(ClinEvalCommand):
         from analysis.standalone.digest import digest
 
         out, source = options["out"], options["file"]
-        format = options["format"] or format_of(out)
+        format = format_for(out, options["format"])
         out = report_path(out, format, source.stem)
         if out and out.exists() and source.exists() and out.samefile(source):
             raise Refused(f"The report would overwrite {source.name}. Choose another --out.")

@@ -1,7 +1,7 @@
 """Add, change, list, test or remove a connection to a model provider."""
 
 import os
-from argparse import ArgumentParser
+from argparse import ArgumentParser, BooleanOptionalAction
 from pathlib import Path
 from typing import Any
 
@@ -47,10 +47,15 @@ class Command(ClinEvalCommand):
         given = {name: value for name, value in options.items() if value is not None}
         for name in given.keys() & FIELDS:
             setattr(connection, name, given[name])
-        connection.options = connection.options | _provider_options(connection.provider, given)
+        # What was set for another provider means nothing to this one.
+        own = actions.OPTIONS[connection.provider]
+        kept = {name: value for name, value in connection.options.items() if name in own}
+        connection.options = kept | _provider_options(connection.provider, given)
         studies = list(connection.studies.all()) if connection.pk else []
         if "study" in given:
             connection.for_every_study, studies = False, list(map(self.study, given["study"]))
+        elif given["every_study"]:
+            connection.for_every_study, studies = True, []
         key = os.environ.get(given["key_env"], "") if "key_env" in given else None
         if key == "":
             raise Refused(f"The environment variable {given['key_env']} is not set.")
@@ -68,9 +73,11 @@ def _add_fields(parser: ArgumentParser, required: bool) -> None:
     add("--concurrency", type=int, help="calls at once (default: 8)")
     add("--calls-per-minute", type=int, help="default: no limit")
     add("--timeout", type=int, help="seconds for one call (default: 300)")
-    add("--study", action="append", metavar="SLUG", help="only these studies (default: all)")
+    who = parser.add_mutually_exclusive_group().add_argument
+    who("--study", action="append", metavar="SLUG", help="only these studies")
+    who("--every-study", action="store_true", help="the default for a new connection")
     add("--api-version", help="azure: the API version")
-    add("--older-protocol", action="store_const", const=True, help="send max_tokens and no store")
+    add("--older-protocol", action=BooleanOptionalAction, help="send max_tokens and no store")
     add("--request", metavar="JSON", help='http: such as {"question": "{{prompt}}"}, or @FILE')
     add("--answer-path", help="http: where the reply holds the answer (default: answer)")
     add("--citations-path", help="http: where it holds the list of citations")

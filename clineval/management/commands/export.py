@@ -20,7 +20,12 @@ class Command(ClinEvalCommand):
         add = parser.add_argument
         add("slug")
         add("--out", type=Path, metavar="FILE", required=True, help="ending .zip, .xlsx or .csv")
-        add("--table", choices=TITLES, help="only this one; for .csv the default is ratings")
+        add(
+            "--table",
+            choices=[*TITLES, "codebook"],
+            metavar="TABLE",
+            help="only this one; for .csv the default is ratings",
+        )
         add("--no-text", action="store_true", help="leave out cases, responses and comments")
         add("--rater-names", action="store_true", help="give names beside raters' codes")
         add("--blind", action="store_true", help="letters in place of the systems' names")
@@ -40,6 +45,10 @@ class Command(ClinEvalCommand):
                 raise Refused("A bundle holds every table. For one, end --out in .csv or .xlsx.")
             case ".zip":
                 chunks = export.bundle()
+            case ".xlsx" if table == "codebook":
+                raise Refused(
+                    "Every workbook holds its codebook. For that alone, end --out in .csv."
+                )
             case ".xlsx":
                 chunks = export.workbook([table] if table else ())
             case ".csv":

@@ -9,7 +9,7 @@ from analysis.exports.downloads import audit_report
 from analysis.render import FORMATS, render
 from analysis.results.keeping import current_report
 from clineval.management.base import ClinEvalCommand
-from clineval.management.output import format_of, report_path, write_out
+from clineval.management.output import format_for, report_path, write_out
 from studies.audit import COMMAND_LINE
 
 
@@ -25,7 +25,7 @@ class Command(ClinEvalCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         study, out, named = self.study(options["slug"]), options["out"], not options["blind"]
-        format = options["format"] or format_of(out) or "text"
+        format = format_for(out, options["format"]) or "text"
         out = report_path(out, format, study.slug)
         content = render(current_report(study, named=named), format)
         audit_report(study, COMMAND_LINE, format, named=named)

@@ -72,6 +72,8 @@ class Command(ClinEvalCommand):
 
 def _named(study: Study, name: str) -> Recipe:
     recipes = {recipe.name: recipe for recipe in actions.recipes_of(study)}
+    if name not in recipes and study.systems.filter(name=name).exists():
+        raise Refused(f"The responses of “{name}” were imported. See them on the Responses page.")
     if name not in recipes:
         raise Refused(f"There is no system called “{name}”. Here: {', '.join(recipes) or 'none'}.")
     return recipes[name]
