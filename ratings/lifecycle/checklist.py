@@ -19,6 +19,7 @@ from ratings.assigning.planner.plan import make_plan
 from ratings.assigning.planner.routing import item_id
 from ratings.assigning.roster import Roster, with_loads
 from ratings.assigning.sampling import left_to_judges
+from ratings.lifecycle.coverage import shortfalls
 from ratings.models import Review
 from ratings.onboarding.training import items_of, unfit_items
 from studies.models import Member, Response, Study
@@ -44,6 +45,7 @@ def checklist(study: Study) -> list[Check]:
         *_methods(study),
         *_team(study, raters),
         *_protocol(study),
+        *(Check("warning", text, page) for text, page in shortfalls(study)),
         *_sample(study),
         *_reach(),
     ]
