@@ -6,6 +6,7 @@ from allauth.account.adapter import DefaultAccountAdapter
 from allauth.mfa.adapter import DefaultMFAAdapter
 from django.contrib.auth.base_user import AbstractBaseUser
 from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
 
 from clineval.accounts import links, mail, sessions
 from clineval.accounts.models import User
@@ -16,6 +17,15 @@ logger = logging.getLogger("clineval.access")
 
 
 class Accounts(DefaultAccountAdapter):
+    error_messages = DefaultAccountAdapter.error_messages | {
+        "email_password_mismatch": _("That address and password do not match. Check both."),
+        "enter_current_password": _("That is not your current password. Type it again."),
+        "incorrect_password": _("That is not your password. Type it again."),
+        "incorrect_code": _("That is not the code. Use the one in the newest e-mail."),
+        "too_many_login_attempts": _("Too many tries. Wait five minutes, then try again."),
+        "rate_limited": _("Too many tries. Wait a few minutes, then try again."),
+    }
+
     def login(self, request: HttpRequest, user: AbstractBaseUser) -> None:
         super().login(request, user)
         sessions.begin(request)
@@ -48,6 +58,10 @@ class Accounts(DefaultAccountAdapter):
 
 
 class TwoFactor(DefaultMFAAdapter):
+    error_messages = DefaultMFAAdapter.error_messages | {
+        "incorrect_code": _("That code is wrong, or was used. Enter the next that the app shows."),
+    }
+
     def encrypt(self, text: str) -> str:
         return secrets.encrypt(text)
 

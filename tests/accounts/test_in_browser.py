@@ -16,7 +16,7 @@ def test_an_admin_enrols_sees_the_status_and_comes_back_with_a_recovery_code(
     page.get_by_label("Choose a password").fill(PASSWORD)
     page.get_by_role("button", name="Sign in").click()
     assert_accessible(page)
-    page.get_by_label("Authenticator code").fill(
+    page.get_by_label("Code from your authenticator").fill(
         code(page.get_by_label("Key", exact=True).input_value())
     )
     page.get_by_role("button", name="Turn it on").click()
