@@ -16,6 +16,7 @@ STUDY_ROUTES = [
     "ratings.onboarding.urls",
     "ratings.progress.urls",
     "studies.cases.urls",
+    "generation.clearing.urls",
     "studies.responses.urls",
     "ratings.importing.urls",
 ]

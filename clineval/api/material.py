@@ -1,28 +1,22 @@
-"""Cases and responses, as JSON or in a file."""
+"""Cases and responses, as JSON."""
 
 from dataclasses import asdict
 from typing import Any, Literal
 
-from ninja import File, Query, UploadedFile
+from ninja import Query
 from pydantic import BaseModel, Field
 
 from clineval.api.base import STUDY, Caller, operation
 from clineval.api.shapes import Batch, Input, Line, Name, Page, Paging, Text, fields_of
 from generation.masks.actions import names_to_mask
 from generation.masks.mentions import masker
-from ratings.importing import actions as importing
 from studies import key
 from studies.cases import adding
 from studies.cases.showing import hides_private
 from studies.errors import Refused
 from studies.models import Case, Response
 from studies.responses import actions as responses
-from studies.tables.contents import read_contents
-from studies.tables.options import choices_from
-from studies.tables.reader import check_file_size, read_tables
 from studies.tables.rows import ANSWERED, NO_ANSWER, CaseRow, Place, ResponseRow
-from studies.tables.scale import Rubric
-from studies.tables.vocabulary import KINDS
 
 
 class NewCase(Input):
@@ -117,25 +111,6 @@ class ResponseShown(BaseModel):
     excluded_reason: str
 
 
-class Reading(BaseModel):
-    """The options of `clineval import`, under the same names."""
-
-    preview: bool = Field(False, description="Check the file, and save nothing.")
-    map: list[str] = Field([], description="TARGET=COLUMN")
-    set: list[str] = Field([], description="FIELD=VALUE")
-    replace: list[str] = []
-    sheet: list[str] = []
-    judge: list[str] = Field([], description="Raters that are models.")
-    header_row: int | None = Field(None, ge=1, le=1000)
-    skip_invalid: bool = False
-
-
-class Imported(BaseModel):
-    new: dict[str, int] = Field(description="Under case, response, rater or rating.")
-    known: dict[str, int]
-    notes: list[str]
-
-
 @operation("GET", f"{STUDY}/cases", "read", Page[CaseShown])
 def list_cases(caller: Caller, paging: Query[Paging]) -> Any:
     """List the cases
@@ -195,27 +170,3 @@ def add_responses(caller: Caller, body: NewResponses) -> Any:
     """
     rows = [each.row(Place(item=f"responses[{n}]")) for n, each in enumerate(body.responses)]
     return asdict(responses.add_responses(caller.study, caller.member, rows))
-
-
-@operation("POST", f"{STUDY}/imports/{{kind}}", "write", Imported)
-def import_file(
-    caller: Caller,
-    kind: Literal[*KINDS],  # type: ignore[valid-type]
-    file: File[UploadedFile],
-    reading: Query[Reading],
-) -> Any:
-    """Import a CSV, Excel or JSON file"""
-    check_file_size(file.size or 0)
-    study, choices = caller.study, choices_from(reading.model_dump())
-    tables = read_tables(file.read(), file.name or "", choices.header_row)
-    if kind not in ("cases", "raters"):
-        # Even a preview or a refusal says whether a response is known under a system's name.
-        key.give_key(caller.member, "sent a file of responses or ratings")
-    mapping = importing.map_file(study, kind, tables, choices)
-    save = importing.rehearse if reading.preview else importing.import_contents
-    summary = save(study, caller.member, kind, read_contents(mapping, Rubric(study.protocol)))
-    return {
-        "new": {noun: new for noun, (new, _) in summary.counts.items()},
-        "known": {noun: known for noun, (_, known) in summary.counts.items()},
-        "notes": summary.notes,
-    }

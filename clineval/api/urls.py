@@ -11,7 +11,7 @@ from clineval.api import token_views
 from clineval.api.base import ROOT, api, not_found
 
 # Importing one of these adds its operations, in the order in which the description lists them.
-for module in ("studies", "material", "systems", "runs", "results"):
+for module in ("studies", "material", "imports", "systems", "runs", "results"):
     import_module(f"{__package__}.{module}")
 
 

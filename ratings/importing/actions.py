@@ -1,5 +1,7 @@
 """The one import, shared by the pages and the command."""
 
+from dataclasses import asdict
+
 from django.db import transaction
 
 from ratings.importing.history import History, refuse_unknown_cases
@@ -88,17 +90,7 @@ def rehearse(study: Study, actor: Actor, kind: str, contents: Contents) -> Summa
 
 
 def _add_raters(study: Study, actor: Actor, contents: Contents, summary: Summary) -> None:
-    people = [
-        Person(
-            email=row.email,
-            name=row.name,
-            group=row.group,
-            profession=row.profession,
-            specialties=row.specialties,
-            place=row.place.start,
-        )
-        for row in contents.raters
-    ]
+    people = [Person(**asdict(row) | {"place": row.place.start}) for row in contents.raters]
     added = add_members(study, actor, people)
     summary.counts["rater"] = (added.new, len({member.pk for member in added.members}) - added.new)
     if added.updated:

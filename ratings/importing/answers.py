@@ -1,7 +1,7 @@
 """The preview's form: what it sends, kept as JSON, and what it shows for a mapping."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from django.http import QueryDict
@@ -20,9 +20,10 @@ from studies.tables.mapping import (
 )
 from studies.tables.rows import Contents, RatingRow
 from studies.tables.scale import Rubric
-from studies.tables.table import plain
+from studies.tables.table import Table, plain
 from studies.tables.vocabulary import ANSWER_ROLES, KINDS, ROLES, ROLES_OF
 
+_CHOICES = {each.name for each in fields(Choices)}
 _SCORE_ROLES = ("score", "reason")
 
 
@@ -73,7 +74,7 @@ def _use(target: str, rater: str, system: str, case: str) -> Use:
 
 
 def choices_of(answers: dict[str, Any]) -> Choices:
-    given = {name: value for name, value in answers.items() if name != "kind"}
+    given = {name: value for name, value in answers.items() if name in _CHOICES}
     uses = {column: Use(**use) for column, use in answers.get("uses", {}).items()}
     return replace(Choices(**given), uses=uses)
 
@@ -88,6 +89,7 @@ def signature(mapping: Mapping) -> str:
     ]
     parts += [sorted(mapping.fixed.items()), said.header_row, said.judges, said.skip_invalid]
     parts += [{name: str(use) for name, use in mapping.uses.items()}, replacement_lines(said)]
+    parts += [table.codes for table in mapping.tables]
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
@@ -116,11 +118,16 @@ def shown_columns(mapping: Mapping) -> list[ShownColumn]:
     for table in mapping.tables:
         for name in table.columns:
             if (key := plain(name)) not in shown:
-                examples = [value[:200] for value in dict.fromkeys(table.values(name, 50))]
+                examples = [_example(table, name, v) for v in dict.fromkeys(table.values(name, 50))]
                 most = 1 if any(len(value) > 40 for value in examples) else 4
                 title = table.titles.get(name, "")
                 shown[key] = ShownColumn(name, title, examples[:most], mapping.uses[key])
     return list(shown.values())
+
+
+def _example(table: Table, column: str, cell: str) -> str:
+    label = table.labelled(column, cell)
+    return (cell if label == cell else f"{cell} ({label})")[:200]
 
 
 def targets(kind: str, protocol: Protocol) -> list[tuple[str, str]]:

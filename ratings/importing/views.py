@@ -8,19 +8,19 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from ratings.importing import answers, uploads
-from ratings.importing.actions import rehearse
+from ratings.importing.actions import Import, rehearse
 from ratings.importing.summary import Summary
 from studies.access import requires
 from studies.errors import Refused
 from studies.models import Member, Upload
 from studies.tables import limits
 from studies.tables.problems import BadFile, Problem
-from studies.tables.reader import SUFFIXES
+from studies.tables.reader import SUFFIXES, read_upload
 from studies.tables.rows import Contents
 from studies.tables.vocabulary import KINDS
 
-#: Up to this effort the preview tries the import out, and up to the next a request carries it out.
-REHEARSED, AT_ONCE = 5_000, 30_000
+#: Up to this effort the preview tries the import out.
+REHEARSED = 5_000
 PROBLEMS_SHOWN = 12
 _NEXT_PAGE = {"cases": "cases", "responses": "cases", "raters": "team", "ratings": "study"}
 
@@ -33,7 +33,8 @@ def choose(request: HttpRequest, viewer: Member) -> HttpResponse:
         if "file" not in request.FILES:
             messages.error(request, "Choose a file that is not empty.")
         else:
-            upload = uploads.start(viewer, request.FILES["file"], kind)  # type: ignore[arg-type]
+            file = request.FILES.getlist("file")[0]
+            upload = uploads.start(viewer, file.name or "", read_upload(file), {"kind": kind})
             return redirect("import-preview", viewer.study.slug, upload.pk)
     context = {
         "kind": kind,
@@ -56,7 +57,8 @@ def preview(request: HttpRequest, viewer: Member, pk: UUID) -> HttpResponse:
     if upload.state == Upload.State.DONE:
         return _done(request, viewer, upload.form["kind"], upload.result)
     if upload.state == Upload.State.QUEUED:
-        return render(request, "importing/waiting.html", {"upload": upload})
+        step = {"step": uploads.STEPS.index(upload.result), "steps": len(uploads.STEPS)}
+        return render(request, "importing/waiting.html", {"upload": upload} | step)
     if request.method == "POST":
         return _answer(request, viewer, upload)
     try:
@@ -73,6 +75,10 @@ def preview(request: HttpRequest, viewer: Member, pk: UUID) -> HttpResponse:
 
 
 def _answer(request: HttpRequest, viewer: Member, upload: Upload) -> HttpResponse:
+    if files := request.FILES.getlist("dictionary"):
+        upload.form = answers.answers_from(request.POST)
+        uploads.add_dictionary(upload, read_upload(files[0]))
+        return redirect(request.path)
     upload.form, upload.result = answers.answers_from(request.POST), ""
     upload.save(update_fields=["form", "result"])
     if "confirm" not in request.POST:
@@ -82,10 +88,10 @@ def _answer(request: HttpRequest, viewer: Member, upload: Upload) -> HttpRespons
         messages.warning(request, "You changed how the file is read. Check it once more.")
         return redirect(request.path)
     contents = reading.contents()
-    if uploads.effort(contents) > AT_ONCE:
+    if uploads.effort(contents) > uploads.AT_ONCE:
         uploads.queue(upload)
         return redirect(request.path)
-    summary = uploads.finish(upload, reading.mapping.kind, contents)
+    summary = uploads.finish(upload, Import(viewer.study, reading.mapping.kind, contents))
     return _done(request, viewer, reading.mapping.kind, str(summary))
 
 

@@ -1,9 +1,10 @@
 """Reviewing likely identifiers: removing them, dismissing them, and the study's own list."""
 
 from collections.abc import Collection, Iterable
+from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 
 from studies import audit
 from studies.audit import Actor
@@ -14,6 +15,8 @@ from studies.errors import Refused
 from studies.models import Case, Preparation, Response, Study
 
 MOST_LISTED = 2_000
+#: Under each case's id, what was taken out of it.
+Removed = dict[int, list[Finding]]
 
 
 def findings_of(case: Case, listed: tuple[str, ...]) -> list[tuple[wording.Part, list[Finding]]]:
@@ -22,7 +25,9 @@ def findings_of(case: Case, listed: tuple[str, ...]) -> list[tuple[wording.Part,
 
 
 @transaction.atomic
-def review_case(case: Case, actor: Actor, remove: Collection[str], keep: Collection[str]) -> None:
+def review_case(
+    case: Case, actor: Actor, remove: Collection[str], keep: Collection[str]
+) -> Removed:
     """Settle findings by their text, wherever in the case it stands."""
     listed = wording.listed_in(wording.lock_open(case.study))
     case.refresh_from_db()
@@ -30,18 +35,21 @@ def review_case(case: Case, actor: Actor, remove: Collection[str], keep: Collect
     _scrub_responses({case.pk: removed})
     wording.note_change(case.study)
     audit.record(case.study, actor, "case.reviewed", case, removed=len(removed), dismissed=kept)
+    return {case.pk: removed}
 
 
 @transaction.atomic
-def remove_all(study: Study, actor: Actor, cases: QuerySet[Case]) -> int:
+def remove_all(study: Study, actor: Actor, cases: QuerySet[Case]) -> Removed:
     listed = wording.listed_in(wording.lock_open(study))
     ids = list(cases.filter(study=study, needs_review=True).values_list("pk", flat=True))
+    removed: Removed = {}
     for batch in batches(ids):
-        found = study.cases.filter(pk__in=batch)
-        _scrub_responses({case.pk: _settle(case, listed, None, ())[0] for case in found})
+        for case in study.cases.filter(pk__in=batch):
+            removed[case.pk] = _settle(case, listed, None, ())[0]
+    _scrub_responses(removed)
     wording.note_change(study)
     audit.record(study, actor, "cases.cleared", cases=len(ids))
-    return len(ids)
+    return removed
 
 
 def _settle(
@@ -63,15 +71,33 @@ def _settle(
     return removed, len(kept)
 
 
-def _scrub_responses(removed: dict[int, list[Finding]]) -> None:
-    """Responses imported with a case may repeat what was removed from it."""
-    for response in Response.objects.filter(case__in=[pk for pk in removed if removed[pk]]):
-        findings = removed[response.case_id]
-        original, text = scrub(response.original, findings), scrub(response.text, findings)
-        if (original, text) != (response.original, response.text):
-            response.fingerprint = response.fingerprint or wording.fingerprint(response.original)
-            response.original, response.text = original, text
-            response.save(update_fields=["original", "text", "fingerprint"])
+def _scrub_responses(removed: Removed) -> None:
+    """Responses to a case may repeat what was removed from it."""
+    for cases in batches(pk for pk in removed if removed[pk]):
+        for response in Response.objects.filter(case__in=cases):
+            before = response.original
+            scrub_row(response, ("original", "text", "citations"), removed[response.case_id])
+            if response.original != before and not response.fingerprint:
+                response.fingerprint = wording.fingerprint(before)
+                response.save(update_fields=["fingerprint"])
+
+
+def scrub_row(row: Model, fields: Iterable[str], findings: list[Finding]) -> None:
+    """Take the findings out of these fields of text or JSON, and save those that change."""
+    changed = []
+    for name in fields:
+        if (cleared := _scrubbed(getattr(row, name), findings)) != getattr(row, name):
+            setattr(row, name, cleared)
+            changed.append(name)
+    row.save(update_fields=changed)
+
+
+def _scrubbed(value: Any, findings: list[Finding]) -> Any:
+    if isinstance(value, dict):
+        return {key: _scrubbed(each, findings) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_scrubbed(each, findings) for each in value]
+    return scrub(value, findings) if isinstance(value, str) else value
 
 
 @transaction.atomic

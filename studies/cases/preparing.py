@@ -1,16 +1,15 @@
-"""The pages for identifiers, duplicates, the glossary and sampling."""
+"""The pages for duplicates, the glossary and sampling."""
 
 from itertools import islice
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
-from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
+from django.shortcuts import redirect, render
 
 from clineval.base.doorbell import ring
 from clineval.base.pages import page_of
 from studies.access import requires
-from studies.cases import clearing, expanding, forms, mix, repeats, showing, wording
+from studies.cases import expanding, forms, mix, repeats, showing
 from studies.cases.views import ids_in
 from studies.forms import refusal_on
 from studies.models import Member
@@ -20,41 +19,8 @@ CASES_ON_A_PAGE = 20
 MOST_STRATA_SHOWN = 60
 
 
-def _sent(request: HttpRequest, button: str) -> QueryDict | None:
+def sent_by(request: HttpRequest, button: str) -> QueryDict | None:
     return request.POST if button in request.POST else None
-
-
-@requires("coordinator")
-def identifiers(request: HttpRequest, viewer: Member) -> HttpResponse:
-    study = viewer.study
-    waiting = study.cases.filter(needs_review=True)
-    listed = wording.listed_in(study)
-    form = forms.ListedForm(_sent(request, "list"), initial={"names": "\n".join(listed)})
-    if form.is_valid():
-        number = clearing.set_listed(study, viewer, form.cleaned_data["names"].split("\n"))
-        messages.success(request, f"The list is saved. To review: {counted(number, 'case')}.")
-        return redirect(request.path)
-    if "remove_all" in request.POST:
-        number = clearing.remove_all(study, viewer, waiting)
-        messages.success(request, f"Removed what was highlighted in {counted(number, 'case')}.")
-        return redirect(request.path)
-    page = page_of(request, waiting.order_by("excluded_reason", "pk"), CASES_ON_A_PAGE)
-    cases = [showing.marked(case, viewer, listed) for case in page]
-    return render(request, "cases/identifiers.html", {"form": form, "page": page, "cases": cases})
-
-
-@require_POST
-@requires("coordinator")
-def review(request: HttpRequest, viewer: Member, pk: int) -> HttpResponse:
-    case = get_object_or_404(viewer.study.cases, pk=pk)
-    found = [text.replace("\r\n", "\n") for text in request.POST.getlist("finding")]
-    remove = {text for n, text in enumerate(found) if request.POST.get(f"fate-{n}") == "remove"}
-    keep = {text for n, text in enumerate(found) if request.POST.get(f"fate-{n}") == "keep"}
-    clearing.review_case(case, viewer, remove, keep)
-    messages.success(request, f"Case {case.code}: {len(remove)} removed, {len(keep)} dismissed.")
-    if "on_case" in request.POST:
-        return redirect("case", viewer.study.slug, pk)
-    return redirect("identifiers", viewer.study.slug)
 
 
 @requires("coordinator")
@@ -83,7 +49,7 @@ def duplicates(request: HttpRequest, viewer: Member) -> HttpResponse:
 def glossary(request: HttpRequest, viewer: Member) -> HttpResponse:
     study = viewer.study
     entries = expanding.glossary_of(study)
-    form = forms.GlossaryForm.of(entries, _sent(request, "save"))
+    form = forms.GlossaryForm.of(entries, sent_by(request, "save"))
     if form.is_valid():
         expanding.set_glossary(study, viewer, form.entries())
         return redirect(request.path)
@@ -119,8 +85,8 @@ def sample(request: HttpRequest, viewer: Member) -> HttpResponse:
         has_specialties = study.cases.exclude(specialties=[]).exists()
         by = choices[0 if has_specialties or len(choices) == 1 else 1][0]
     lines = "\n".join(f"{name} = {share:g}" for name, share in mix.targets_of(study, by).items())
-    targets = forms.TargetsForm(_sent(request, "set"), initial={"targets": lines})
-    form = forms.SampleForm(study, _sent(request, "draw"))
+    targets = forms.TargetsForm(sent_by(request, "set"), initial={"targets": lines})
+    form = forms.SampleForm(study, sent_by(request, "draw"))
     if targets.is_valid():
         mix.set_targets(study, viewer, by, targets.cleaned_data["targets"])
         return redirect(request.get_full_path())

@@ -486,6 +486,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("data", models.BinaryField()),
+                ("dictionary", models.BinaryField(default=b"")),
             ],
         ),
         migrations.AddField(

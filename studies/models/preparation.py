@@ -57,7 +57,7 @@ class Upload(models.Model):
     # The preview's form as it was last sent.
     form = models.JSONField(default=dict)
     state = models.CharField(max_length=10, choices=State, default=State.PREVIEW)
-    # What a queued import added, or why it was refused.
+    # What a queued import is doing, what it added, or why it was refused.
     result = models.TextField(blank=True)
     leased_until = models.DateTimeField(default=timezone.now)
     created_at = models.DateTimeField(default=timezone.now)
@@ -68,3 +68,5 @@ class UploadContent(models.Model):
 
     upload = models.OneToOneField(Upload, models.CASCADE, primary_key=True, related_name="+")
     data = models.BinaryField()
+    # REDCap's data dictionary, if one came with it.
+    dictionary = models.BinaryField(default=b"")

@@ -4,6 +4,7 @@ from collections import Counter
 from functools import cache
 
 from studies.tables.cases import CaseReader, read_responses
+from studies.tables.exports import REDCAP
 from studies.tables.mapping import Mapping
 from studies.tables.problems import BadFile, Problem, Problems, listed, quoted
 from studies.tables.raters import read_rater
@@ -28,7 +29,8 @@ def read_contents(mapping: Mapping, rubric: Rubric) -> Contents:
         contents.notes += table.notes
         cases.start(sheet)
         scores.start(sheet)
-        for sheet.row, cells in table.rows:
+        for sheet.row, given in table.rows:
+            cells = sheet.labelled(given)
             try:
                 if mapping.kind == "raters":
                     contents.raters.append(read_rater(sheet, cells))
@@ -150,6 +152,10 @@ def _notes(mapping: Mapping, contents: Contents) -> list[str]:
     ignored = [mapping.headings[key] for key, use in mapping.uses.items() if use.role == "ignore"]
     if ignored:
         notes.append(f"Columns left out: {listed(ignored, 12)}.")
+    if mapping.kind == "ratings" and any(
+        t.source == REDCAP and not t.titles for t in mapping.tables
+    ):
+        notes.append("Without REDCap's data dictionary, a choice's code is taken for its score.")
     if blank := sum(each.outcome == NO_ANSWER for each in contents.responses.values()):
         notes.append(f"{counted(blank, 'response')} with no text recorded as empty.")
     if mapping.kind == "ratings" and not (contents.ratings or contents.preferences):

@@ -6,7 +6,7 @@ import re
 
 from studies.tables import limits
 from studies.tables.problems import BadFile, Problem
-from studies.tables.table import Row, check_size, tidy
+from studies.tables.table import Row, check_size, plain, tidy
 from studies.tables.vocabulary import KNOWN_HEADINGS
 
 SAMPLE_CHARACTERS = 20_000
@@ -45,11 +45,15 @@ def read_rows(text: str) -> list[Row]:
 
 
 def _separator(text: str) -> str:
-    from clevercsv import Sniffer
-
     sample = text[:SAMPLE_CHARACTERS]
-    if sample.splitlines()[0].casefold() in KNOWN_HEADINGS:
+    first = sample.splitlines()[0]
+    if first.casefold() in KNOWN_HEADINGS:
         return NO_SEPARATOR
+    found = [each for each in SEPARATORS if each in first]
+    if len(found) == 1 and sum(plain(cell) in KNOWN_HEADINGS for cell in first.split(found[0])) > 1:
+        return found[0]
+    from clevercsv import Sniffer  # Loading it takes a quarter of a second.
+
     dialect = Sniffer().sniff(sample, delimiters=SEPARATORS)
     return dialect.delimiter if dialect and dialect.delimiter else NO_SEPARATOR
 

@@ -36,11 +36,23 @@ def recognise(table: Table) -> Table:
         _qualtrics(table, headings)
     elif {"annotator", "annotation id"} <= set(headings):
         _label_studio_csv(table)
-    elif any(heading.startswith(("redcap ", "repeat instrument")) for heading in headings) or (
-        headings[:1] == ["record id"] and any(h.endswith("complete") for h in headings)
-    ):
+    elif _is_redcap(table, headings):
         _redcap(table, headings)
     return table
+
+
+def _is_redcap(table: Table, headings: list[str]) -> bool:
+    if any(heading.startswith(("redcap ", "repeat instrument")) for heading in headings):
+        return True
+    if headings[:1] == ["record id"]:
+        return any(heading.endswith("complete") for heading in headings)
+    # A project may rename its first field, but its last is always a form's status.
+    last = table.columns[-1] if table.columns else ""
+    return (
+        last.endswith("_complete")
+        and "2" in (seen := set(table.values(last)))
+        and seen <= set("012")
+    )
 
 
 def _qualtrics(table: Table, headings: list[str]) -> None:

@@ -7,7 +7,7 @@ from studies.tables import wide
 from studies.tables.exports import HOUSEKEEPING, QUALTRICS
 from studies.tables.mapping import IGNORE, METADATA, Choices, Mapping, Use
 from studies.tables.problems import BadFile, listed, quoted
-from studies.tables.scale import Rubric
+from studies.tables.scale import Rubric, number
 from studies.tables.table import Table, identity, plain
 from studies.tables.vocabulary import HEADINGS, QUESTION_WORDS, ROLES_OF, SHARED_ROLES
 from studies.tables.wide import Column
@@ -141,20 +141,28 @@ def _by_heading(mapping: Mapping, columns: dict[str, Column], rubric: Rubric) ->
     source = mapping.tables[0].source
     if source == QUALTRICS and mapping.kind == "ratings":
         _qualtrics_rater(mapping, columns)
-    for key in columns if source else ():
-        if HOUSEKEEPING[source].fullmatch(key):
+    for key, column in columns.items() if source else ():
+        if HOUSEKEEPING[source].fullmatch(key) or _identifies(mapping, column):
             mapping.uses.setdefault(key, IGNORE)
+    titled = {plain(each.title): key for key, each in columns.items()}
     for role in ROLES_OF[mapping.kind]:
         if mapping.gives(role) and (role not in SHARED_ROLES or Use(role) in mapping.uses.values()):
             continue
         fitting = (
             key
-            for key in HEADINGS.get(role, ())
-            if key in columns and key not in mapping.uses
-            if _fits(mapping, role, columns[key], rubric)
+            for heading in HEADINGS.get(role, ())
+            if (key := heading if heading in columns else titled.get(heading))
+            if key not in mapping.uses and _fits(mapping, role, columns[key], rubric)
         )
         if key := next(fitting, ""):
             mapping.uses[key] = Use(role)
+
+
+def _identifies(mapping: Mapping, column: Column) -> bool:
+    """What REDCap marks as an identifier stays out, unless it is the rater's own name."""
+    if mapping.kind == "raters" or column.name not in column.table.identifying:
+        return False
+    return not {plain(column.name), plain(column.title)} & set(HEADINGS["rater"])
 
 
 def _qualtrics_rater(mapping: Mapping, columns: dict[str, Column]) -> None:
@@ -177,6 +185,8 @@ def _fits(mapping: Mapping, role: str, column: Column, rubric: Rubric) -> bool:
         return bool(mapping.having("versus"))
     if key == plain(role):
         return True
+    if mapping.kind == "raters":
+        return _fits_a_profile(role, column)
     if mapping.kind == "ratings" and key in rubric.names:
         return False
     if role == "case" and mapping.kind == "cases" and not column.table.source:
@@ -190,6 +200,14 @@ def _fits(mapping: Mapping, role: str, column: Column, rubric: Rubric) -> bool:
             )
             return False
     return role != "rater" or key not in ("clinician", "expert") or not column.is_scores(rubric)
+
+
+def _fits_a_profile(role: str, column: Column) -> bool:
+    if role == "years":  # Bands such as "5-10" have no place in it.
+        return all(number(value.split()[0]) is not None for value in column.values)
+    # Under "Role" may be their role in the study.
+    in_the_study = {value.lower() for value in column.values} & {"rater", "panel", "coordinator"}
+    return role != "profession" or not in_the_study
 
 
 def _is_same_row_again(column: Column) -> bool:

@@ -68,6 +68,8 @@ class Choices:
     #: Raters that are models, where no `rater_group` column marks them.
     judges: list[str] = field(default_factory=list)
     skip_invalid: bool = False
+    #: The content of REDCap's data dictionary.
+    dictionary: bytes = b""
 
 
 @dataclass

@@ -2,10 +2,12 @@
 
 from argparse import ArgumentParser
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from studies.tables.mapping import FIXED_FIELDS, SHEET_MEANINGS, Choices, parse_replacements
 from studies.tables.problems import BadFile, quoted
+from studies.tables.reader import read_bytes
 
 
 def add_mapping_options(parser: ArgumentParser) -> None:
@@ -22,6 +24,7 @@ def add_mapping_options(parser: ArgumentParser) -> None:
     group.add_argument(
         "--sheets-are", choices=SHEET_MEANINGS, help="what a sheet's name stands for"
     )
+    group.add_argument("--dictionary", type=Path, metavar="FILE", help="REDCap's data dictionary")
     group.add_argument("--header-row", type=int, metavar="N", help="the row with the headings")
     group.add_argument(
         "--skip-invalid",
@@ -46,5 +49,6 @@ def choices_from(options: Mapping[str, Any]) -> Choices:
         fixed=fixed,
         replace=parse_replacements(options.get("replace") or []),
         judges=options.get("judge") or [],
+        dictionary=read_bytes(options["dictionary"]) if options.get("dictionary") else b"",
         skip_invalid=bool(options.get("skip_invalid")),
     )

@@ -19,5 +19,5 @@ def read_ratings(
 ) -> Contents:
     """The ratings in a file of any layout, with what it says of their cases and responses."""
     choices, rubric = choices or Choices(), Rubric(protocol, scale)
-    tables = read_tables(data, filename, choices.header_row)
+    tables = read_tables(data, filename, choices.header_row, choices.dictionary)
     return read_contents(guess_mapping("ratings", tables, rubric, choices), rubric)

@@ -1,8 +1,10 @@
 """The one way in: any supported file becomes tables of text."""
 
 from pathlib import Path, PurePath
+from typing import IO
 
 from studies.tables import delimited, exports, limits, records, workbook
+from studies.tables.dictionary import describe, is_dictionary
 from studies.tables.header import find_table
 from studies.tables.problems import BadFile
 from studies.tables.table import Table, check_cells, check_size
@@ -12,8 +14,28 @@ JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", *JSON_SUFFIXES)
 
 
-def read_tables(data: bytes, filename: str, header_row: int | None = None) -> list[Table]:
-    """Every sheet that holds rows. `header_row` overrules the search for the headings."""
+def read_tables(
+    data: bytes, filename: str, header_row: int | None = None, dictionary: bytes = b""
+) -> list[Table]:
+    """Every sheet that holds rows. `header_row` overrules the search for the headings.
+
+    `dictionary` is the file in which REDCap describes the export that `data` is.
+    """
+    tables = _checked(data, filename, header_row)
+    if is_dictionary(tables[0]):
+        raise BadFile(
+            "This is REDCap's data dictionary. Import the data export, and give this file with it."
+        )
+    if dictionary:
+        try:
+            described = _checked(dictionary, "", None)[0]
+        except BadFile as bad:
+            raise BadFile(f"The data dictionary cannot be read. {bad}") from bad
+        describe(tables, described)
+    return tables
+
+
+def _checked(data: bytes, filename: str, header_row: int | None) -> list[Table]:
     check_file_size(len(data))
     tables = [exports.recognise(table) for table in _tables(data, filename, header_row)]
     tables = [table for table in tables if table.rows]
@@ -32,6 +54,12 @@ def read_bytes(path: Path) -> bytes:
             return file.read(limits.FILE_BYTES + 1)
     except OSError as error:
         raise BadFile(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def read_upload(file: IO[bytes]) -> bytes:
+    data = file.read(limits.FILE_BYTES + 1)
+    check_file_size(len(data))
+    return data
 
 
 def check_file_size(size: int) -> None:

@@ -71,6 +71,9 @@ class RaterRow:
     group: str = ""
     profession: str = ""
     specialties: list[str] = field(default_factory=list)
+    generalist_for: list[str] = field(default_factory=list)
+    years: int | None = None
+    cap: int | None = None
 
 
 @dataclass(slots=True)

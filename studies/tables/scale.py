@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 
 from studies.protocol import NA, Dimension, Protocol
 from studies.protocol.rubric import LEFT, RIGHT, TIE
@@ -90,6 +91,21 @@ class Rubric:
         if not low <= value <= high:
             raise NotAScore(f"{quoted(text)} is outside the scale of {low} to {high}.")
         return value
+
+    def read_coded(self, key: str, text: str, codes: dict[str, str]) -> Value | None:
+        """A form's codes are arbitrary: 1 may be "Excellent". So a level's label comes first."""
+        named = {}
+        for code, label in codes.items():
+            with suppress(NotAScore):
+                named[code] = self.read(key, label)
+        chosen = text.split("; ")
+        if set(chosen) <= set(named):
+            return self.read(key, "; ".join(codes[code] for code in chosen))
+        levels = {code: v[0] if isinstance(v, tuple) and v else v for code, v in named.items()}
+        if text != "None" and any(isinstance(v, int) and v != number(c) for c, v in levels.items()):
+            label = quoted(codes.get(text, text))
+            raise NotAScore(f"Code {quoted(text)} stands for {label}, which names no level.")
+        return self.read(key, text)
 
 
 def winner(text: str, system: str, versus: str) -> Value | None:

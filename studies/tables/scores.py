@@ -134,7 +134,11 @@ class ScoreReader:
             self._invalid(sheet.place("dimension").problem(message, ("dimension", name)))
             return ""
         text = cells[index]
-        value = self._winner_of(rating, text) if rating.versus else self.score_of(key, text)
+        column = sheet.table.columns[index]
+        if rating.versus:
+            value = self._winner_of(rating, sheet.table.labelled(column, text))
+        else:
+            value = self.score_of(key, text, column if column in sheet.table.codes else "")
         if isinstance(value, NotAScore):
             self._invalid(sheet.place(index).problem(str(value), ("score", cells[index])))
         elif value is None:
@@ -155,9 +159,11 @@ class ScoreReader:
     def _key_of(self, name: str) -> str:
         return name and (self.rubric.key(self.sheet.names("dimension").replaced(name)) or "")
 
-    def _score_of(self, key: str, text: str) -> Value | NotAScore | None:
-        text = self.sheet.names("score").replaced(text)
+    def _score_of(self, key: str, given: str, coded_column: str) -> Value | NotAScore | None:
+        text = self.sheet.names("score").replaced(given)
         try:
+            if coded_column and text == given:
+                return self.rubric.read_coded(key, text, self.sheet.table.codes[coded_column])
             return self.rubric.read(key, text) if text else None
         except NotAScore as error:
             return error

@@ -13,6 +13,7 @@ from studies.tables.vocabulary import ANSWER_ROLES
 
 Cells = list[str]
 _EXCEL_ERRORS = {"#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#N/A", "#SPILL!"}
+_NUMBERS = ("score", "case", "slot", "round", "run", "repeat")
 
 
 class BadRow(Exception):
@@ -56,7 +57,19 @@ class Sheet:
             ]
             for _, response in self.responses
         }
+        #: The columns whose codes stand for words. A score's code is read against its scale.
+        self.coded = [
+            index
+            for index, use in self.uses
+            if table.columns[index] in table.codes and use.role not in _NUMBERS
+        ]
         self.row = 0
+
+    def labelled(self, cells: Cells) -> Cells:
+        cells = list(cells) if self.coded else cells
+        for index in self.coded:
+            cells[index] = self.table.labelled(self.table.columns[index], cells[index])
+        return cells
 
     def having(self, role: str) -> list[tuple[int, Use]]:
         return [(index, use) for index, use in self.uses if use.role == role]

@@ -21,7 +21,15 @@ class Table:
     source: str = ""
     #: A longer title for a column, such as the question that a survey asked.
     titles: dict[str, str] = field(default_factory=dict)
+    #: For a column of codes, the label of each; and the columns marked as identifying someone.
+    codes: dict[str, dict[str, str]] = field(default_factory=dict)
+    identifying: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
+
+    def labelled(self, column: str, cell: str) -> str:
+        """A cell with labels in place of its codes."""
+        codes = self.codes.get(column)
+        return "; ".join(codes.get(code, code) for code in cell.split("; ")) if codes else cell
 
     def values(self, column: str, most: int | None = None) -> list[str]:
         """The filled cells of a column, among the first `most` rows."""

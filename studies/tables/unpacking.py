@@ -83,28 +83,17 @@ class _Gauge:
         name = name.rpartition(":")[2]
         if name == "c":
             self.count_shared_string()
-            self.move_to(attributes.get("r", ""))
+            self.row, self.column = position_after((self.row, self.column), name, attributes)
             self.is_shared = attributes.get("t") == "s"
         elif name in ("v", "is"):  # Cells that are only formatted take no room.
             if self.row > self.height or self.column > self.width:
                 self.height, self.width = max(self.height, self.row), max(self.width, self.column)
                 check_size(self.height - 1, self.width)
         elif name == "row":
-            self.row, self.column = int(attributes.get("r", self.row + 1)), 0
+            self.row, self.column = position_after((self.row, self.column), name, attributes)
         elif name == "si":
             self.string_lengths.append(0)
             self.in_string = True
-
-    def move_to(self, reference: str) -> None:
-        if not reference:
-            self.column += 1
-            return
-        match = _REFERENCE.fullmatch(reference)
-        if match is None:
-            raise ValueError("not a cell reference")
-        self.row, self.column = int(match[2]), 0
-        for letter in match[1].upper():
-            self.column = self.column * 26 + ord(letter) - 64
 
     def characters(self, text: str) -> None:
         if self.in_string:
@@ -120,6 +109,20 @@ class _Gauge:
 
     def doctype(self, *declaration: object) -> None:
         raise ValueError("no spreadsheet writes a document type, and entities can multiply text")
+
+
+def position_after(last: tuple[int, int], name: str, attributes: dict[str, str]) -> tuple[int, int]:
+    """The row and column of a `row` or `c` element, which may leave them to be counted."""
+    if name == "row":
+        return int(attributes.get("r", last[0] + 1)), 0
+    if not (reference := attributes.get("r")):
+        return last[0], last[1] + 1
+    match, column = _REFERENCE.fullmatch(reference), 0
+    if match is None:
+        raise ValueError("not a cell reference")
+    for letter in match[1].upper():
+        column = column * 26 + ord(letter) - 64
+    return int(match[2]), column
 
 
 def _is_xml(name: str, start: bytes) -> bool:

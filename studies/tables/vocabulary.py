@@ -34,6 +34,9 @@ ROLES = {
     "name": "Name",
     "group": "Group",
     "profession": "Profession",
+    "years": "Years in practice",
+    "cap": "Most ratings to ask for",
+    "generalist_for": "Generalist for (adult, child)",
 }
 
 _CASE = ("case", "text", "section", "reference", "criteria", "specialty", "author", "metadata")
@@ -41,11 +44,12 @@ _CASE = ("case", "text", "section", "reference", "criteria", "specialty", "autho
 ANSWER_ROLES = ("response", "outcome", "citations", "answered_by")
 _RESPONSE = ("system", *ANSWER_ROLES, "repeat")
 _RATING = ("rater", "rater_group", "dimension", "score", "reason", "slot", "stage", "round", "run")
+_PROFILE = ("years", "cap", "generalist_for")
 ROLES_OF = {
     "cases": (*_CASE, "ignore"),
     "responses": (*_CASE, *_RESPONSE, "ignore"),
     "ratings": (*_CASE, *_RESPONSE, "versus", *_RATING, "guess", "ignore"),
-    "raters": ("email", "name", "group", "profession", "specialty", "ignore"),
+    "raters": ("email", "name", "group", "profession", "specialty", *_PROFILE, "ignore"),
 }
 #: Several columns can share these roles; the others belong to one column.
 SHARED_ROLES = {"ignore", "metadata", "section", "score", "reason", *ANSWER_ROLES}
@@ -83,7 +87,12 @@ _SYNONYMS = {
     "email": "e mail, email address, e mail address, mail",
     "name": "full name, rater name, rater",
     "group": "rater group",
-    "profession": "occupation, job, job title",
+    "profession": "occupation, job, job title, credentials, credential, degree, qualification, "
+    "role, position",
+    "years": "years in practice, years of practice, years of experience, years experience, "
+    "experience years, experience",
+    "cap": "max ratings, maximum ratings, most ratings",
+    "generalist_for": "",
 }
 #: The headings of each role in their `plain` form, the surest first.
 HEADINGS = {
@@ -92,7 +101,8 @@ HEADINGS = {
 }
 #: Words that are headings far more often than they are values.
 KNOWN_HEADINGS = {heading for each in HEADINGS.values() for heading in each} - {
-    *("no", "llm", "expert", "clinician", "chatbot", "reference", "gold standard")
+    *("no", "llm", "expert", "clinician", "chatbot", "reference", "gold standard"),
+    *("years", "experience", "cap", "degree"),
 }
 
 #: Each outcome of a response, under the words that files use for it.

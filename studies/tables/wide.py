@@ -39,6 +39,10 @@ class Column:
         return self.table.values(self.name, ROWS_SAMPLED) or self.table.values(self.name)
 
     @property
+    def title(self) -> str:
+        return self.table.titles.get(self.name, "")
+
+    @property
     def length(self) -> float:
         return sum(map(len, self.values)) / max(len(self.values), 1)
 
@@ -160,7 +164,7 @@ def _score_use(mapping: Mapping, column: Column, rubric: Rubric) -> Use | None:
     heading, case = column.name, ""
     if column.table.source == QUALTRICS and (loop := _LOOP.fullmatch(heading)):
         case, heading = loop.groups()
-    title = plain(column.table.titles.get(column.name, ""))
+    title = plain(column.title)
     if dimension := rubric.names.get(plain(heading)) or rubric.names.get(title):
         return Use("score", dimension, case=case)
     if not column.values or not column.is_scores(rubric):

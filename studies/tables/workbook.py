@@ -3,8 +3,10 @@
 import datetime
 import io
 from typing import TYPE_CHECKING
+from xml.parsers.expat import ExpatError
 
 from studies.tables import limits, unpacking
+from studies.tables.padding import Formats, padded, padded_cells
 from studies.tables.problems import BadFile
 from studies.tables.table import Row, check_size, tidy
 
@@ -39,21 +41,26 @@ def read_sheets(data: bytes) -> list[tuple[str, list[Row]]]:
         ]
         if len(names) > limits.SHEETS:
             raise BadFile(f"The workbook has more than {limits.SHEETS} sheets.")
-        return [
-            (name, _rows(book.get_sheet_by_name(name, load_merged_cells=True))) for name in names
-        ]
+        formats = padded_cells(data) if data.startswith(_ZIP) else {}
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=True) for name in names)
+        return [(sheet.name, _rows(sheet, formats.get(sheet.name, {}))) for sheet in sheets]
     except calamine.PasswordError as error:
         raise BadFile("The workbook has a password. Save a copy without one.") from error
-    except calamine.CalamineError as error:
+    except (calamine.CalamineError, ExpatError) as error:
         raise BadFile(NOT_A_TABLE) from error
 
 
-def _rows(sheet: "CalamineSheet") -> list[Row]:
+def _rows(sheet: "CalamineSheet", formats: Formats) -> list[Row]:
     if sheet.end is None:
         return []
     check_size(sheet.end[0], sheet.end[1] + 1, sheet.name)
     values = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     grid = [[_text(value) for value in row] for row in values]
+    for (row, column), format in formats.items():
+        is_inside = 0 < row <= len(values) and 0 < column <= len(values[0])
+        if is_inside and type(values[row - 1][column - 1]) in (int, float):
+            cell = grid[row - 1][column - 1]
+            grid[row - 1][column - 1] = padded(int(cell), format) if cell.isdigit() else cell
     _fill_merged(grid, sheet)
     return [(number, cells) for number, cells in enumerate(grid, 1) if any(cells)]
 

@@ -5,13 +5,15 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from generation.clearing.actions import remove_all
+from generation.models import Call
 from ratings.models import Assignment, Rating
-from studies.cases.clearing import remove_all
 from studies.errors import Refused
 from studies.models import Response
 from studies.tables.vocabulary import OUTCOMES
 from tests.importing.steps import everything, imported
 from tests.support.factories import make_member, make_study
+from tests.support.generation import make_system
 
 ANSWERS = (
     "case,text,system,response\n007,Why?,Alpha,None\n007,Why?,Beta,I am ChatGPT.\n7,How?,Alpha,NA"
@@ -175,3 +177,20 @@ def test_the_command_previews_maps_and_refuses(study, tmp_path):
 def test_a_case_needs_text_that_raters_may_read(db):
     with pytest.raises(Refused, match=r"Row 2.*All the text of case “1” is withheld"):
         imported(make_study("consultation"), "cases", "case,admission,impression\n1,,Sepsis")
+
+
+def test_a_removed_name_also_leaves_citations_and_the_record_of_calls(study):
+    said = "Mrs Okafor"
+    imported(study, "responses", f"text,response,citations\n{said} asks,Rest,Letter on {said}")
+    recipe = make_system(study)
+    call = Call.objects.create(recipe=recipe, case=study.cases.get(), memory={"turns": [said]})
+    call.exchanges.create(recipe=recipe, sent={"messages": [{"content": said}]}, reasoning=said)
+    remove_all(study, study.admin, study.cases.all())
+    kept = [everything(), list(Call.objects.values()), list(call.exchanges.values())]
+    assert "Okafor" not in str(kept)
+    assert str(kept).count("Mrs [name]") == 5
+
+
+def test_the_papers_words_for_routing_are_understood(study):
+    imported(study, "cases", "text,Medication related,Age (years)\nDose?,Yes,8")
+    assert list(study.cases.values_list("medication", "age_group")) == [(True, "child")]

@@ -70,8 +70,22 @@ def test_an_unreadable_file_is_explained_and_dropped(study):
     assert "This is not a table" in page.text and not Upload.objects.exists()
 
 
+def test_redcaps_dictionary_is_added_on_the_preview(study):
+    client = client_for(study.admin)
+    preview = upload(client, study, b"record_id,rater,q1,form_complete\n1,A,4,2")
+    codes = b"field_name,form_name,field_type,field_label,select_choices_or_calculations\n"
+    for content in (b"a,b\n1,2", codes + b'q1,form,radio,Accuracy,"4, Fine"'):
+        assert "summary" not in preview.context
+        form = {"kind": "ratings", "dictionary": SimpleUploadedFile("d.csv", content)}
+        address = preview.wsgi_request.path
+        preview = client.post(address, form, follow=True, HTTP_REFERER=address)
+    assert "4 (Fine)" in preview.text
+    confirm(client, preview)
+    assert Rating.objects.get().answers == {"accuracy": 4}
+
+
 def test_a_large_file_goes_to_a_worker(study, monkeypatch):
-    monkeypatch.setattr(views, "AT_ONCE", 0)
+    monkeypatch.setattr(uploads, "AT_ONCE", 0)
     monkeypatch.setattr(views, "REHEARSED", 0)
     client = client_for(study.admin)
     waiting = confirm(client, upload(client, study, ANSWERS))

@@ -5,7 +5,6 @@ from allauth.account.models import EmailAddress
 from allauth.mfa.models import Authenticator
 from django.apps import apps
 from django.conf import settings
-from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 from django.db import IntegrityError, connection, transaction
 from django.urls import reverse
@@ -75,7 +74,7 @@ def test_deleted_text_is_in_no_table_and_no_file(transactional_db, mail_server, 
     study.cases.update(text="Planted question?")
     make_system(study, make_connection(model_server.url))
     assert run_to_end(study).state == "finished"
-    uploads.start(study.admin, SimpleUploadedFile("planted.csv", b"text\nPlanted upload"), "cases")
+    uploads.start(study.admin, "planted.csv", b"text\nPlanted upload", {"kind": "cases"})
     invite([make_member(study, "rater", name=NAME, user=make_user(email=ADDRESS))], study.admin)
     Program(study.admin, study=study)
     assert {"accounts.Mail", "generation.Exchange", "studies.Upload"} <= tables_holding("planted")

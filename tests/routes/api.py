@@ -7,6 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from clineval.api.tokens import create_token
 from generation.judges.actions import save_judge
 from generation.models import Judge, Recipe, Run
+from ratings.importing import uploads
 from tests.routes.results import rated
 from tests.support.generation import make_connection, make_system
 from tests.support.model_server import ModelServer
@@ -25,6 +26,13 @@ def read(allowed, prepare=lambda cast: {}, **options):
 
 def send(allowed, data=None, prepare=lambda cast: {}, **options):
     return read(allowed, prepare, method="post", data=data or {}, **options)
+
+
+def a_file_imported(cast):
+    upload = uploads.start(cast.admin, "f.csv", b"text\nWhy?", {"kind": "cases", "token": 1})
+    uploads.queue(upload)
+    uploads.run_imports()
+    return {"pk": upload.pk}
 
 
 @cache
@@ -83,6 +91,7 @@ ROUTES = {
         {"file": SimpleUploadedFile("cases.csv", b"case,text\nnew,A new question?\n")},
         lambda cast: {"kind": "cases"},
     ),
+    "api-get-upload": read(ADMIN, a_file_imported),
     "api-list-systems": read(ADMIN),
     "api-add-system": send(ADMIN, MODEL, connected),
     "api-list-judges": read(STAFF),

@@ -1,13 +1,10 @@
-from django.core.files.uploadedfile import SimpleUploadedFile
-
 from ratings.importing import uploads
 from tests.support.routes import ADMIN, STAFF, Route
 
 
 def admins_upload(cast):
     """An upload is its uploader's alone."""
-    file = SimpleUploadedFile("cases.csv", b"case,text\n1,Why?")
-    return {"pk": uploads.start(cast.admin, file, "").pk}
+    return {"pk": uploads.start(cast.admin, "cases.csv", b"case,text\n1,Why?", {"kind": ""}).pk}
 
 
 ROUTES = {

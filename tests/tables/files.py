@@ -29,7 +29,7 @@ def workbook(sheets, edit=None):
 def read(kind, data, name="file.csv", protocol=EDUCATION, **choices):
     data = data.encode() if isinstance(data, str) else data
     rubric, said = Rubric(protocol), Choices(**choices)
-    tables = read_tables(data, name, said.header_row)
+    tables = read_tables(data, name, said.header_row, said.dictionary)
     return read_contents(guess_mapping(kind, tables, rubric, said), rubric)
 
 

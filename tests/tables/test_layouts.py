@@ -4,6 +4,7 @@ import json
 import pytest
 
 from studies.presets import load_preset
+from studies.protocol import parse_protocol
 from studies.tables.guess import guess_kind
 from studies.tables.mapping import Use
 from studies.tables.problems import BadFile
@@ -251,3 +252,80 @@ def test_scores_are_read_without_a_protocol():
 def test_names_that_differ_only_in_punctuation_are_pointed_out():
     contents = read("ratings", RATED + "1,GPT-4,R,5\n2,gpt4,R,4.0E+00")
     assert "“GPT-4”, “gpt4” look alike, and are taken as different systems." in contents.notes
+
+
+DICTIONARY = """field_name,form_name,field_type,field_label,select_choices_or_calculations,identifier
+sid,form,text,Case id,,
+q1,form,dropdown,Model,"1, GPT-4 | 2, Llama, tuned",
+who,form,text,Reviewer,,y
+author,form,text,Patient,,y
+q2,form,radio,<b>Accuracy</b>,"1, {best} | 5, {worst}",
+q3,form,radio,Relevance,"4, Quite | 5, Very",
+"""
+CODED = "sid,q1,who,author,q2,q3,form_complete\n7,2,Ann,Jo Bloggs,{},4,2\n"
+
+
+def coded(code, dictionary=DICTIONARY):
+    levels = sorted(EDUCATION.dimensions[0].levels, key=lambda level: level.value)
+    dictionary = dictionary.format(best=levels[-1].label, worst=levels[0].label)
+    return read("ratings", CODED.format(code), dictionary=dictionary.encode())
+
+
+def test_redcaps_codes_are_read_by_their_labels():
+    contents = coded(1)
+    said = {"accuracy": 5, "relevance": 4}
+    assert scores(contents) == {("7", "Llama, tuned", "Ann", key): n for key, n in said.items()}
+    assert contents.cases["7"].author == ""
+
+
+def test_a_code_is_no_score_where_the_labels_show_another_order():
+    with pytest.raises(BadFile, match=r"Row 2, column “q2”: Code “5” stands for “Awful”"):
+        coded(5, DICTIONARY.replace("{worst}", "Awful"))
+
+
+def test_redcaps_tick_boxes_become_one_answer():
+    options = [{"value": 1, "label": "Dose"}, {"value": 2, "label": "Drug"}]
+    errors = {"key": "errors", "name": "Errors", "kind": "multiple_choice", "levels": options}
+    protocol = parse_protocol({"dimensions": [EDUCATION.dimensions[0].model_dump(), errors]})
+    dictionary = DICTIONARY + 'errors,form,checkbox,Errors,"a, Drug | b, Dose",\n'
+    data = (
+        "case,rater,errors___a,errors___b,form_complete\n1,A,1,0,2\n2,A,1,1,2\n3,A,0,0,2\n4,A,0,0,0"
+    )
+    contents = read("ratings", data, protocol=protocol, dictionary=dictionary.encode())
+    assert [row.answers["errors"] for row in contents.ratings] == [[2], [1, 2], []]
+
+
+@pytest.mark.parametrize(
+    "data, dictionary, message",
+    [
+        (DICTIONARY, "", "This is REDCap's data dictionary"),
+        (CODED, CODED, "This is not REDCap's data dictionary"),
+        ("Record ID,Complete?\n1,Complete", DICTIONARY, "describes none"),
+    ],
+)
+def test_a_misplaced_dictionary_is_explained(data, dictionary, message):
+    with pytest.raises(BadFile, match=message):
+        read("ratings", data, dictionary=dictionary.encode())
+
+
+def test_excel_ids_read_as_the_sheet_shows_them():
+    shown = {"000": "007", '"P-"00': "P-07", r"\Q000\-0": "Q000-7", "0.00": "7", "#,#00": "7"}
+
+    def formatted(book):
+        for row, code in enumerate(shown, 3):
+            book.worksheets()[1].write_row(row, 1, [7, 1234], book.add_format({"num_format": code}))
+
+    data = workbook({"First": [["a"], [7]], "Second": [[], [], ["", "case", "n"]]}, formatted)
+    first, second = read_tables(data, "f.xlsx")
+    assert first.values("a") == ["7"]
+    assert second.values("case") == list(shown.values())
+    assert second.values("n")[:3] == ["1234", "P-1234", "Q123-4"]
+
+
+def test_a_list_of_raters_brings_what_routing_and_the_report_use():
+    (rater,) = read(
+        "raters", "Email,Degree,Years in practice,Cap\na@b.org,PharmD,7.5 yrs,40"
+    ).raters
+    assert (rater.profession, rater.years, rater.cap) == ("PharmD", 7, 40)
+    (rater,) = read("raters", "Email,Role,Experience\na@b.org,Rater,5-10").raters
+    assert (rater.profession, rater.years) == ("", None)

@@ -29,7 +29,7 @@ class Command(ClinEvalCommand):
     def handle(self, kind: str, slug: str, file: Path, preview: bool, **options: Any) -> None:
         kind = "ratings" if kind == "preferences" else kind  # Their “versus” column says the rest.
         study, choices = self.study(slug), choices_from(options)
-        tables = read_tables(read_bytes(file), file.name, choices.header_row)
+        tables = read_tables(read_bytes(file), file.name, choices.header_row, choices.dictionary)
         mapping = map_file(study, kind, tables, choices)
         if described := _describe(mapping):
             self.note(f"Read as: {described}")

@@ -1,0 +1,8 @@
+from django.urls import path
+
+from generation.clearing import views
+
+urlpatterns = [
+    path("cases/identifiers/", views.identifiers, name="identifiers"),
+    path("cases/<int:pk>/review/", views.review, name="review-case"),
+]
