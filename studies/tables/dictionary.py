@@ -8,16 +8,8 @@ from typing import NamedTuple
 from studies.tables.exports import REDCAP
 from studies.tables.problems import BadFile
 from studies.tables.table import Table, plain
+from studies.tables.vocabulary import DICTIONARY_HEADINGS
 
-#: Each column's heading as REDCap's website writes it, and as its API does.
-_HEADINGS = (
-    ("variable field name", "field name"),
-    ("form name",),
-    ("field type",),
-    ("field label",),
-    ("choices calculations or slider labels", "select choices or calculations"),
-    ("identifier",),
-)
 _BUILT_IN = {"yesno": "1, Yes | 0, No", "truefalse": "1, True | 0, False"}
 _COMPLETE = "2"
 
@@ -31,7 +23,7 @@ class Field(NamedTuple):
 
 def is_dictionary(table: Table) -> bool:
     headings = set(map(plain, table.columns))
-    return all(headings & set(names) for names in _HEADINGS[:5])
+    return all(headings & set(names) for names in DICTIONARY_HEADINGS[:5])
 
 
 def describe(tables: list[Table], dictionary: Table) -> None:
@@ -59,7 +51,7 @@ def _fields(dictionary: Table) -> dict[str, Field]:
     for _, cells in dictionary.rows:
         row = dict(zip(headings, cells, strict=True))
         name, form, kind, label, choices, identifier = (
-            next((row[each] for each in names if each in row), "") for names in _HEADINGS
+            next((row[each] for each in names if each in row), "") for names in DICTIONARY_HEADINGS
         )
         if kind not in ("radio", "dropdown", "checkbox"):  # Others keep a formula there.
             choices = _BUILT_IN.get(kind, "")

@@ -99,11 +99,21 @@ HEADINGS = {
     role: [role.replace("_", " "), *filter(None, others.split(", "))]
     for role, others in _SYNONYMS.items()
 }
+#: The columns of REDCap's data dictionary, as its website heads them and as its API does.
+DICTIONARY_HEADINGS = (
+    ("variable field name", "field name"),
+    ("form name",),
+    ("field type",),
+    ("field label",),
+    ("choices calculations or slider labels", "select choices or calculations"),
+    ("identifier",),
+)
 #: Words that are headings far more often than they are values.
 KNOWN_HEADINGS = {heading for each in HEADINGS.values() for heading in each} - {
     *("no", "llm", "expert", "clinician", "chatbot", "reference", "gold standard"),
     *("years", "experience", "cap", "degree"),
 }
+KNOWN_HEADINGS |= {heading for each in DICTIONARY_HEADINGS for heading in each}
 
 #: Each outcome of a response, under the words that files use for it.
 OUTCOMES = {
