@@ -32,5 +32,6 @@ urlpatterns = [
     path("judges/<int:pk>/remove/", judges.remove, name="remove-judge"),
     path("knowledge/", knowledge.knowledge, name="knowledge"),
     path("knowledge/documents/<int:pk>/remove/", knowledge.remove, name="remove-document"),
+    path("responses/<int:pk>/", masks.response_page, name="response"),
     path("masks/", masks.masks, name="masks"),
 ]

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from clineval.api.base import STUDY, Caller, operation
 from clineval.api.shapes import Batch, Input, Line, Name, Page, Paging, Text, fields_of
-from generation.masks.actions import names_to_mask
+from generation.masks.actions import model_names, names_to_mask
 from generation.masks.mentions import masker
 from studies import key
 from studies.cases import adding
@@ -169,4 +169,5 @@ def add_responses(caller: Caller, body: NewResponses) -> Any:
     All are saved or none, and a repeat is harmless. You are recorded as holding the key.
     """
     rows = [each.row(Place(item=f"responses[{n}]")) for n, each in enumerate(body.responses)]
-    return asdict(responses.add_responses(caller.study, caller.member, rows))
+    models = model_names(caller.study)
+    return asdict(responses.add_responses(caller.study, caller.member, rows, models=models))

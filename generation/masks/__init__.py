@@ -1,1 +1,1 @@
-"""The key holder's review of what was masked."""
+"""What raters read of a response, as a key holder reviews and changes it."""

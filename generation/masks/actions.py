@@ -1,4 +1,4 @@
-"""Lifting a mask that hid medicine, and putting it back."""
+"""Changing what raters read of a response: lifting a mask, putting it back, or reformatting."""
 
 from dataclasses import dataclass
 
@@ -8,16 +8,23 @@ from django.db.models import F
 from generation.models import Recipe
 from studies import audit, key
 from studies.audit import Actor
+from studies.cases.wording import lock_draft
 from studies.errors import Refused
 from studies.models import Response, Study
-from studies.responses.masking import Mask, apply_masks, find_masks, masks_in_force
+from studies.responses.actions import require_key, system_names
+from studies.responses.masking import Mask, apply_masks, find_masks, mask, masks_in_force
+from studies.tables.table import tidy
 
 CONTEXT = 70
 
 
 def names_to_mask(study: Study) -> list[str]:
-    models = Recipe.objects.filter(study=study).exclude(system=None).values_list("model", flat=True)
-    return [*study.systems.values_list("name", flat=True), *models]
+    return [*system_names(study), *model_names(study)]
+
+
+def model_names(study: Study) -> list[str]:
+    recipes = Recipe.objects.filter(study=study).exclude(system=None).exclude(model="")
+    return list(recipes.values_list("model", flat=True))
 
 
 def responses_to_review(study: Study) -> list[int]:
@@ -63,3 +70,20 @@ def set_mask(response: Response, actor: Actor, start: int, hidden: bool) -> None
     response.text = apply_masks(response.original, kept)
     response.save(update_fields=["text"])
     audit.record(study, actor, "mask.restored" if hidden else "mask.lifted", response)
+
+
+@transaction.atomic
+def reformat(response: Response, actor: Actor, text: str, *, keep_names: bool = False) -> None:
+    """Change what raters will read. The original stays; giving it as `text` undoes the edit."""
+    study, text = response.study, tidy(text)
+    require_key(study, actor)
+    lock_draft(study, "A response can be reformatted")
+    if not text or not response.original:
+        raise Refused("A response cannot be emptied, or written where there was none.")
+    names = names_to_mask(study)
+    shown = text if keep_names else mask(text, names)
+    if shown != response.text:
+        response.text, response.reformatted = shown, shown != mask(response.original, names)
+        response.save(update_fields=["text", "reformatted"])
+        action = "response.reformatted" if response.reformatted else "response.restored"
+        audit.record(study, actor, action, response)

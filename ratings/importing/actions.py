@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from django.db import transaction
 
+from generation.masks.actions import model_names
 from ratings.importing.history import History, refuse_unknown_cases
 from ratings.importing.summary import Summary
 from studies import audit
@@ -37,7 +38,7 @@ class Import:
     def __init__(self, study: Study, kind: str, contents: Contents) -> None:
         self.study, self.kind, self.contents = study, kind, contents
         self.cases = CasesToAdd(study, contents.cases.values(), numbered=contents.numbered)
-        self.responses = ResponsesToAdd(study, contents.responses.values())
+        self.responses = ResponsesToAdd(study, contents.responses.values(), model_names(study))
         self.history = History(study, contents)
 
     @transaction.atomic

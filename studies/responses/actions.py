@@ -15,11 +15,11 @@ from studies.cases.actions import checked_reason
 from studies.cases.wording import fingerprint, lock_draft, lock_open
 from studies.errors import Refused
 from studies.models import Response, Study, System
-from studies.responses.masking import mask, mask_all
+from studies.responses.masking import mask_all
 from studies.tables import limits
 from studies.tables.problems import Problems, quoted
 from studies.tables.rows import ResponseRow
-from studies.tables.table import identity, tidy
+from studies.tables.table import identity
 
 MOST_SYSTEMS = 200
 
@@ -67,15 +67,21 @@ def add_responses(
     actor: Actor,
     rows: Iterable[ResponseRow],
     case_ids: Mapping[str, int] | None = None,
+    models: Iterable[str] = (),
 ) -> AddedResponses:
-    return ResponsesToAdd(study, rows).save(actor, case_ids)
+    return ResponsesToAdd(study, rows, models).save(actor, case_ids)
 
 
 class ResponsesToAdd:
-    """Making this masks the text, which is slow and needs no lock."""
+    """Making this masks the text, which is slow and needs no lock.
 
-    def __init__(self, study: Study, rows: Iterable[ResponseRow]) -> None:
-        self.study, self.rows = study, list(rows)
+    `models` are names to mask beside the systems' own.
+    """
+
+    def __init__(
+        self, study: Study, rows: Iterable[ResponseRow], models: Iterable[str] = ()
+    ) -> None:
+        self.study, self.rows, self.models = study, list(rows), set(models)
         self.systems = list(dict.fromkeys(row.system for row in self.rows))
         self.names: tuple[str, ...] | None = None
         # Of two spellings of one name the first stands, as in `add_systems`.
@@ -85,7 +91,7 @@ class ResponsesToAdd:
             self._mask(names)
 
     def _mask(self, names: Iterable[str]) -> None:
-        if (names := tuple(sorted(names))) != self.names:
+        if (names := tuple(sorted(self.models.union(names)))) != self.names:
             self.names, self.shown = names, mask_all([row.text for row in self.rows], names)
 
     @transaction.atomic
@@ -174,7 +180,7 @@ def _values(study: int, place: tuple[int, ...], row: ResponseRow, shown: str) ->
     }
 
 
-def _require_key(study: Study, actor: Actor) -> None:
+def require_key(study: Study, actor: Actor) -> None:
     if not key.sees_key(study, actor):
         raise Refused("Only someone who holds the key can work on responses.")
 
@@ -183,7 +189,7 @@ def _require_key(study: Study, actor: Actor) -> None:
 def exclude_responses(
     study: Study, actor: Actor, responses: QuerySet[Response], reason: str
 ) -> int:
-    _require_key(study, actor)
+    require_key(study, actor)
     reason, state = checked_reason(reason), lock_open(study).state
     number = responses.filter(study=study, excluded_reason="").update(excluded_reason=reason)
     if number:  # The reason may name the system, so it stays out of the audit trail.
@@ -193,7 +199,7 @@ def exclude_responses(
 
 @transaction.atomic
 def include_responses(study: Study, actor: Actor, responses: QuerySet[Response]) -> int:
-    _require_key(study, actor)
+    require_key(study, actor)
     state = lock_open(study).state
     number = responses.filter(study=study).exclude(excluded_reason="").update(excluded_reason="")
     if number:
@@ -204,7 +210,7 @@ def include_responses(study: Study, actor: Actor, responses: QuerySet[Response])
 @transaction.atomic
 def delete_responses(study: Study, actor: Actor, responses: QuerySet[Response]) -> int:
     """For a wrong import. The report will not count them."""
-    _require_key(study, actor)
+    require_key(study, actor)
     lock_draft(study, "Responses can be deleted")
     try:
         with purging():  # Of the scores that judges gave a draft.
@@ -216,20 +222,3 @@ def delete_responses(study: Study, actor: Actor, responses: QuerySet[Response]) 
     if number:
         audit.record(study, actor, "responses.deleted", responses=number)
     return number
-
-
-@transaction.atomic
-def reformat(response: Response, actor: Actor, text: str, *, keep_names: bool = False) -> None:
-    """Change what raters will read. The original stays; giving it as `text` undoes the edit."""
-    study, text = response.study, tidy(text)
-    _require_key(study, actor)
-    lock_draft(study, "A response can be reformatted")
-    if not text or not response.original:
-        raise Refused("A response cannot be emptied, or written where there was none.")
-    names = system_names(study)
-    shown = text if keep_names else mask(text, names)
-    if shown != response.text:
-        response.text, response.reformatted = shown, shown != mask(response.original, names)
-        response.save(update_fields=["text", "reformatted"])
-        action = "response.reformatted" if response.reformatted else "response.restored"
-        audit.record(study, actor, action, response)

@@ -3,7 +3,6 @@ from typing import Any
 from django import forms
 from django.db.models import F, Q, QuerySet
 
-from studies.cases.forms import LongText
 from studies.key import system_labels
 from studies.models import Response, Study
 
@@ -44,17 +43,3 @@ class ResponseFilter(forms.Form):
             named = self.study.cases.filter(code__iexact=words)
             found = found.filter(Q(case__in=named) | Q(text__icontains=words))
         return found
-
-
-class ReformatForm(forms.Form):
-    text = LongText(
-        "What raters will read",
-        18,
-        required=True,
-        help_text="Change the layout, not the meaning. The original is kept; edits are counted.",
-    )
-    keep_names = forms.BooleanField(
-        label="Do not hide model names in this text",
-        required=False,
-        help_text="For a name that is part of the medicine, and was hidden by mistake.",
-    )

@@ -4,5 +4,4 @@ from studies.responses import views
 
 urlpatterns = [
     path("responses/", views.response_list, name="responses"),
-    path("responses/<int:pk>/", views.response_page, name="response"),
 ]

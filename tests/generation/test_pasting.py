@@ -1,12 +1,17 @@
 from datetime import date
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
 
 from generation.masks.actions import responses_to_review, set_mask
+from generation.models import Recipe
 from generation.pasting.actions import Doubtful, Paste, save_paste, undo_paste, worklist
 from generation.record import describe
 from studies.actions import freeze
 from studies.errors import Refused
+from tests.support.api import Program
+from tests.support.cast import client_for
 from tests.support.factories import make_member
 from tests.support.generation import make_system, study_with_cases
 
@@ -102,3 +107,22 @@ def test_changing_a_mask_never_undoes_a_reformatting(study):
     study.responses.update(text="I'm [name hidden].\n\n- Rest.")
     with pytest.raises(Refused, match="reformatted"):
         set_mask(response, study.admin, 4, hidden=False)
+
+
+def test_a_models_name_is_masked_however_the_text_arrives(study):
+    said, shown = "I am medbot-7b. Rest.", "I am [name hidden]. Rest."
+    Recipe.objects.update(model="medbot-7b")
+    study.recipe.refresh_from_db()
+    page = reverse("response", args=[study.slug, paste(study, said).pk])
+    client_for(study.admin).post(page, {"text": "Rest."})
+    assert study.responses.get().reformatted
+    client_for(study.admin).post(page, {"restore": ""})
+
+    first, second = study.cases.filter(responses=None).values_list("code", flat=True)[:2]
+    program, address = Program(study.admin), f"/api/v1/studies/{study.slug}"
+    sent = {"case": first, "system": study.recipe.name, "response": said}
+    program.post(f"{address}/responses", {"responses": [sent]})
+    table = f"case,system,response\n{second},{study.recipe.name},{said}\n"
+    file = SimpleUploadedFile("responses.csv", table.encode())
+    program.post(f"{address}/imports/responses", {"file": file})
+    assert list(study.responses.values_list("text", "reformatted")) == [(shown, False)] * 3
