@@ -1,6 +1,7 @@
 """Two guards on every route, driven by the URL list: a new route fails until it has a row."""
 
 import io
+import re
 import zipfile
 from contextlib import contextmanager
 
@@ -11,6 +12,9 @@ from tests.support import cast as planted
 from tests.support.api import Program
 from tests.support.cast import client_for
 from tests.support.routes import EVERYONE, PANEL, RATERS, address, our_routes, table
+from tests.support.sweep import every_method, make_sweeps_cast
+
+PLAN_SEED = "5eed" * 8
 
 
 @contextmanager
@@ -71,18 +75,34 @@ def test_a_route_admits_only_its_roles(cast, name):
             assert turned_away(response) or wrong_method, f"{role} got in by {method}"
 
 
-@pytest.mark.parametrize("name", our_routes())
-def test_a_route_keeps_the_blind(cast, name):
-    route, url = table()[name], address(name, cast)
-    hidden = [*planted.SYSTEMS, planted.CASE_AUTHOR, planted.WITHHELD]
-    for role in sorted(RATERS | PANEL):
-        may_read_comment = route.shows_reasons or role == "other_rater"
-        text = received(cast, role, url, route)
-        for secret in hidden if may_read_comment else [*hidden, planted.COMMENT]:
-            assert secret.casefold() not in text, f"{role} received “{secret}”"
+@pytest.fixture
+def swept(db):
+    cast = make_sweeps_cast(every_method())
+    cast.study.plan_seed = PLAN_SEED
+    cast.study.save(update_fields=["plan_seed"])
+    return cast
 
-    text = received(cast, "coordinator", url, route)
-    if any(system.casefold() in text for system in planted.SYSTEMS):
-        assert route.names_systems, "a coordinator without the key received a system's name"
-        beside = [*cast.study.responses.values_list("text", flat=True), "System A<", "System B<"]
-        assert not any(word.casefold() in text for word in beside), "names stand beside the key"
+
+def hidden_from(role, route):
+    """Patterns. A name is caught without its version too."""
+    names = [name.partition("-")[0] for name in planted.SYSTEMS]
+    if role == "keyless_admin":
+        return [PLAN_SEED, *names]
+    hidden = [PLAN_SEED, planted.CASE_AUTHOR, planted.WITHHELD, r"System [AB]\b"]
+    hidden += names * (not route.lists_systems)
+    return hidden + [planted.COMMENT] * (not route.shows_reasons and role != "other_rater")
+
+
+@pytest.mark.parametrize("name", our_routes())
+def test_a_route_keeps_the_blind(swept, name):
+    """An admin without the key may open all that a coordinator may, and the downloads too."""
+    route, masked = table()[name], False
+    for prepare in (route.prepare, *route.also):
+        with undone():
+            url = address(name, swept, prepare)
+            for role in [*sorted((RATERS | PANEL) & route.allowed), "keyless_admin"]:
+                text = received(swept, role, url, route)
+                masked |= "typed about [name hidden]" in text
+                for secret in hidden_from(role, route):
+                    assert not re.search(secret, text, re.I), f"{role} got “{secret}”"
+    assert masked or not route.shows_typed

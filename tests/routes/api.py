@@ -80,7 +80,7 @@ ROUTES = {
     "api-launch": send(STAFF),
     "api-close": send(STAFF),
     "api-unblind": send(ADMIN),
-    "api-list-cases": read(STAFF),
+    "api-list-cases": read(STAFF, shows_typed=True),
     "api-add-cases": send(STAFF, {"cases": [CASE]}),
     "api-list-responses": read(ADMIN),
     "api-add-responses": send(

@@ -5,10 +5,14 @@ def a_case(cast):
     return {"pk": cast.case.pk}
 
 
+def an_excluded_case(cast):
+    return {"pk": cast.study.cases.get(code="out").pk}
+
+
 ROUTES = {
-    "cases": Route(STAFF),
+    "cases": Route(STAFF, shows_typed=True),
     "new-case": Route(STAFF),
-    "case": Route(STAFF, a_case),
+    "case": Route(STAFF, a_case, shows_typed=True, also=(an_excluded_case,)),
     "edit-case": Route(STAFF, a_case),
     "review-case": Route(STAFF, a_case, "post"),
     "identifiers": Route(STAFF),

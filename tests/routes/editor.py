@@ -24,7 +24,7 @@ ROUTES = {
     "add-dimension": Route(STAFF),
     "dimension": Route(STAFF, lambda cast: {"key": "severity"}),
     "try-rubric": Route(STAFF),
-    "versions": Route(STAFF),
+    "versions": Route(STAFF, shows_typed=True),
     "version": Route(STAFF, first_version),
     "download-version": Route(STAFF, first_version),
     "amend": Route(STAFF, a_proposal),

@@ -1,14 +1,10 @@
 from ratings.adjudication.actions import advance_study
-from ratings.models import Assignment, Rating
-from tests.support.factories import best_answers
+from tests.routes.rater import all_rated
 from tests.support.routes import ADMIN, STAFF, Route
 
 
 def rated(cast):
-    for assignment in Assignment.objects.waiting():
-        answers = best_answers(cast.study.protocol)
-        Rating.objects.create(assignment=assignment, answers=answers, protocol_number=1)
-    Assignment.objects.update(state="done")
+    all_rated(cast)
     advance_study(cast.study, everything=True)
 
 
@@ -18,7 +14,7 @@ ROUTES = {
     "worst-responses": Route(STAFF),
     "unblind": Route(ADMIN),
     "downloads": Route(ADMIN),
-    "download-report": Route(ADMIN, data={"format": "html"}),
+    "download-report": Route(ADMIN, rated, data={"format": "html"}),
     "download-figure": Route(ADMIN, data={"figure": "flow-diagram"}),
-    "download-data": Route(ADMIN, data={"file": "bundle.zip"}),
+    "download-data": Route(ADMIN, data={"file": "bundle.zip"}, shows_typed=True),
 }

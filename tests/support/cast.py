@@ -6,7 +6,7 @@ import pytest
 from django.test import Client
 
 from clineval.accounts.sessions import LINKS
-from ratings.models import Assignment, Rating, Review
+from ratings.models import Assignment, Review
 from studies.actions import freeze
 from studies.models import Member
 from tests.support.factories import best_answers, make_member, make_study, make_user
@@ -32,8 +32,13 @@ def client_for(who, *, by_link=None):
     return client
 
 
-def make_cast():
-    study = make_study("point-of-care", slug="cast", cases=3, systems=SYSTEMS)
+def _finish(assignment, comments):
+    answers = best_answers(assignment.member.study.protocol)
+    return assignment.ratings.create(answers=answers, comments=comments, protocol_number=1)
+
+
+def make_cast(protocol="point-of-care", finish=_finish):
+    study = make_study(protocol, slug="cast", cases=3, systems=SYSTEMS)
     study.cases.update(author=CASE_AUTHOR, withheld={"impression": WITHHELD})
     doctor = {"profession": "physician", "specialties": ["Cardiology"]}
     cast = SimpleNamespace(
@@ -52,6 +57,7 @@ def make_cast():
     freeze(study, study.admin)
     for position, response in enumerate(study.responses.order_by("-pk")):
         _review(cast, response, position)
+        cast.rating = finish(cast.finished, {"helpfulness": COMMENT})
     return cast
 
 
@@ -65,12 +71,6 @@ def _review(cast, response, position):
     cast.assignment = Assignment.objects.create(member=cast.rater, slot=1, **place)
     cast.finished = Assignment.objects.create(
         member=cast.other_rater, slot=2, state="done", **place
-    )
-    cast.rating = Rating.objects.create(
-        assignment=cast.finished,
-        answers=best_answers(cast.study.protocol),
-        comments={"helpfulness": COMMENT},
-        protocol_number=1,
     )
 
 

@@ -27,10 +27,14 @@ class Route:
     prepare: Callable = lambda cast: {}
     method: str = "get"
     data: dict = field(default_factory=dict)
-    # A set-up page, on which staff without the key see systems' names but none of their responses.
-    names_systems: bool = False
     # Shows other raters' reasons to raters or the panel on purpose.
     shows_reasons: bool = False
+    # Lists every system's name for a rater who has finished, to guess from.
+    lists_systems: bool = False
+    # Shows what people typed, so the sweep must find a masked name in it.
+    shows_typed: bool = False
+    # Each is like `prepare`, and gives the sweep another look: at a pair, say, or a retest.
+    also: tuple = ()
     # An operation of the API. Each person calls it with a token that has every scope.
     by_token: bool = False
 
@@ -53,6 +57,6 @@ def our_routes(patterns=None, prefix=""):
     return found
 
 
-def address(name, cast):
+def address(name, cast, prepare=None):
     slug = {"slug": cast.study.slug} if "<slug:slug>" in our_routes()[name] else {}
-    return reverse(name, kwargs=slug | (table()[name].prepare(cast) or {}))
+    return reverse(name, kwargs=slug | ((prepare or table()[name].prepare)(cast) or {}))
