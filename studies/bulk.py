@@ -1,6 +1,7 @@
 """Writing and finding many rows at once."""
 
 import json
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from operator import itemgetter
@@ -11,6 +12,9 @@ from django.db import connection, models, transaction
 T = TypeVar("T")
 #: Few enough for one query on any SQLite.
 PARAMETERS = 900
+#: PostgreSQL looks at a table again once this process has added so many rows to it.
+ROWS_UNSEEN = 2_000
+_unseen: Counter[type[models.Model]] = Counter()
 
 
 def batches(items: Iterable[T], size: int = PARAMETERS) -> Iterator[list[T]]:
@@ -51,6 +55,34 @@ def insert(model: type[models.Model], rows: Sequence[dict[str, Any]]) -> None:
     write = _copy if connection.vendor == "postgresql" else _insert_values
     with transaction.atomic(savepoint=False), connection.wrap_database_errors:
         write(target, list(varying.values()), tuple(constant.values()))
+        note_growth(model, len(rows))
+
+
+def note_growth(model: type[models.Model], rows: int) -> None:
+    """Keep PostgreSQL's planner from taking a large new study for one row, and looping over it.
+
+    Autovacuum comes a minute later, when a query may already have set out on a plan of hours.
+    """
+    _unseen[model] += rows
+    if connection.vendor != "postgresql" or _unseen[model] < ROWS_UNSEEN:
+        return
+    _unseen[model], quote = 0, connection.ops.quote_name
+    large = (models.TextField, models.JSONField, models.BinaryField)
+    small = [str(f.column) for f in model._meta.concrete_fields if not isinstance(f, large)]
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SET default_statistics_target = 10; "  # A sample of 3,000 rows, in milliseconds.
+            f"ANALYZE (SKIP_LOCKED) {quote(model._meta.db_table)} ({', '.join(map(quote, small))});"
+            "RESET default_statistics_target"
+        )
+
+
+def leave_uncompressed(*tables: type[models.Model]) -> None:
+    """PostgreSQL compresses rows over 2 KB, which doubles the time to write a typical answer."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            for table in (connection.ops.quote_name(model._meta.db_table) for model in tables):
+                cursor.execute(f"ALTER TABLE IF EXISTS {table} SET (toast_tuple_target = 8160)")
 
 
 def as_json(value: list[Any] | dict[str, Any] | str) -> str:

@@ -26,7 +26,7 @@ from studies.models import Study
 from studies.protocol import NA, Answers, check_answers
 from studies.protocol.criteria import read_criteria
 
-__all__ = ["Entry", "Recorded", "Rows", "raters_needed", "record_history"]
+__all__ = ["Entry", "Recorded", "Rows", "raise_needed", "raters_needed", "record_history"]
 
 MAX_SLOT = MAX_ROUND = 1_000
 
@@ -99,6 +99,7 @@ class Rows:
     rounds: list[DelphiRound] = field(default_factory=list)
     displaced: list[UUID] = field(default_factory=list)
     discussed: list[int] = field(default_factory=list)
+    sizes: dict[int, int] = field(default_factory=dict)  # Of the reviews that gained raters.
     criteria: dict[int, int] = field(default_factory=dict)  # How many each case has.
 
     def __post_init__(self) -> None:
@@ -120,12 +121,16 @@ class Rows:
         answers = check_answers(protocol, entry.answers, partial=True, criteria=criteria)
         if not answers:
             raise Refused("This rating has no answers.")
-        if _is_stored(dossier, entry, 0, answers):
-            return
         seats = dossier.seats_in(0)
         taken = {seat.slot for seat in seats if seat.answers is not None}
+        # Where everyone rates everything, slots mean nothing and no rating stands in for another.
+        everyone = protocol.design.raters_per_response is None
+        if _is_stored(dossier, entry, 0, answers, None if everyone else entry.slot):
+            return
+        kept = {s.slot for s in seats if everyone and s.member != entry.member_id} - taken
         promised = next((seat.slot for seat in seats if seat.member == entry.member_id), None)
-        slot = entry.slot or promised or next(n for n in count(1) if n not in taken)
+        free = (number for number in count(1) if number not in taken and number not in kept)
+        slot = (entry.slot not in kept and entry.slot) or promised or next(free)
         if not 1 <= slot <= MAX_SLOT:
             raise Refused(f"A slot is a number from 1 to {MAX_SLOT:,}.")
         if slot in taken:
@@ -133,6 +138,8 @@ class Rows:
         if slot > THIRD_SLOT and self.study.protocol.adjudication.rule == "two_then_third":
             raise Refused("Under “two, then a third” a response has at most three ratings.")
         self._seat(dossier, entry, 0, slot, answers)
+        if everyone and (size := len(dossier.seats_in(0))) > dossier.review.needed:
+            dossier.review.needed = self.sizes[dossier.review.pk] = size
 
     def _vote(self, dossier: Dossier, entry: Entry) -> None:
         protocol, number = self.study.protocol, entry.round or 1
@@ -224,6 +231,7 @@ class Rows:
             state=Assignment.State.RELEASED, reason="An imported rating took its place.", draft=None
         )
         Review.objects.filter(pk__in=self.discussed).update(discussed=True)
+        raise_needed(self.sizes)
         insert(Assignment, self.assignments)
         insert(Rating, self.ratings)
         Decision.objects.bulk_create(self.decisions)
@@ -233,10 +241,18 @@ class Rows:
         DelphiRound.objects.bulk_create(held for held in rounds if not held.pk)
 
 
-def _is_stored(dossier: Dossier, entry: Entry, number: int, answers: Answers) -> bool:
+def raise_needed(sizes: dict[int, int]) -> None:
+    """Make each of these reviews wait for so many ratings."""
+    for size in set(sizes.values()):
+        Review.objects.filter(pk__in=[pk for pk in sizes if sizes[pk] == size]).update(needed=size)
+
+
+def _is_stored(
+    dossier: Dossier, entry: Entry, number: int, answers: Answers, slot: int | None = None
+) -> bool:
     for seat in dossier.seats_in(number):
         if seat.member == entry.member_id and seat.answers is not None:
-            if seat.answers != answers or (number == 0 and entry.slot not in (None, seat.slot)):
+            if seat.answers != answers or slot not in (None, seat.slot):
                 what = f"vote in round {number}" if number else "rating"
                 raise Refused(f"This rater already has a different {what} on this response.")
             return True

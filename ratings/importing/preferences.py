@@ -10,6 +10,7 @@ from django.db import connection
 from django.utils import timezone
 
 from ratings.adjudication.advancing import advance_many
+from ratings.adjudication.history import raise_needed
 from ratings.assigning.writing import lock_reviews, take_back
 from ratings.guessing.actions import candidates
 from ratings.models import Assignment, Guess, Rating, Review
@@ -68,11 +69,14 @@ def _record(study: Study, by_pair: dict[Pair, dict[int, Preferred]]) -> int:
     current = Rating.objects.current().filter(assignment__review__in=reviews)
     stored = dict(current.values_list("assignment", "answers"))
     now = connection.ops.adapt_datetimefield_value(timezone.now())
-    assignments, ratings, displaced = [], [], []
+    assignments, ratings, displaced, sizes = [], [], [], {}
     for review in reviews:
         held = {seat.member_id: seat for seat in seats[review.pk]}
         taken = {seat.slot for seat in held.values()}
         slots = (slot for slot in count(1) if slot not in taken)
+        size = len(held.keys() | by_pair[_pair(review)].keys())
+        if study.protocol.design.raters_per_response is None and size > review.needed:
+            review.needed = sizes[review.pk] = size
         for member, each in by_pair[_pair(review)].items():
             if (own := held.get(member)) and own.pk in stored:
                 own.review = review
@@ -92,6 +96,7 @@ def _record(study: Study, by_pair: dict[Pair, dict[int, Preferred]]) -> int:
                 | {"protocol_number": study.protocol_number}
             )
     take_back(displaced, Assignment.State.RELEASED, "An imported rating took its place.")
+    raise_needed(sizes)
     insert(Assignment, assignments)
     insert(Rating, ratings)
     advance_many(study, reviews, quietly=True)

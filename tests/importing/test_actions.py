@@ -1,4 +1,5 @@
 import io
+import json
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -7,7 +8,9 @@ from django.test.utils import CaptureQueriesContext
 
 from generation.clearing.actions import remove_all
 from generation.models import Call
-from ratings.models import Assignment, Rating
+from ratings.lifecycle.actions import launch
+from ratings.models import Assignment, Rating, Review
+from studies import bulk
 from studies.errors import Refused
 from studies.models import Response
 from studies.tables.vocabulary import OUTCOMES
@@ -194,3 +197,20 @@ def test_a_removed_name_also_leaves_citations_and_the_record_of_calls(study):
 def test_the_papers_words_for_routing_are_understood(study):
     imported(study, "cases", "text,Medication related,Age (years)\nDose?,Yes,8")
     assert list(study.cases.values_list("medication", "age_group")) == [(True, "child")]
+
+
+@pytest.mark.parametrize("slot", ["", "1"])
+def test_where_everyone_rates_an_imported_rating_displaces_nobody(db, slot):
+    study = make_study("patient-education", cases=1, systems=["A"], raters=2)
+    launch(study, study.admin)
+    data = f"case,rater,slot,accuracy\n{study.cases.get().code},Outsider,{slot},4"
+    assert [imported(study, "ratings", data).counts["rating"] for _ in "12"] == [(1, 0), (0, 1)]
+    assert Assignment.objects.waiting().count() == 2
+    assert Review.objects.get().needed == 3
+
+
+@pytest.mark.postgresql
+def test_the_planner_knows_of_a_large_import_at_once(study, monkeypatch):
+    monkeypatch.setattr(bulk, "ROWS_UNSEEN", 300)
+    imported(study, "cases", "text\n" + "\n".join(f"Question {n}?" for n in range(300)))
+    assert json.loads(study.cases.explain(format="json"))[0]["Plan"]["Plan Rows"] == 300

@@ -5,6 +5,8 @@ from django.core.management.commands import migrate
 
 from clineval.base import evidence
 from clineval.site.query_plans import describe_large_tables
+from studies.bulk import leave_uncompressed
+from studies.models import Case, Response
 
 
 class Command(migrate.Command):
@@ -13,3 +15,4 @@ class Command(migrate.Command):
         super().handle(*args, **options)
         evidence.protect()
         describe_large_tables()
+        leave_uncompressed(Case, Response)
