@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Count
+from django.db.models import Count, Exists, OuterRef, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from clineval.site.navigation import STAGES
 from ratings.lifecycle.actions import is_launched
-from ratings.models import Referral, Review
+from ratings.models import Referral, Review, Standing
 from ratings.rater.problems import open_problems
 from studies.access import requires
 from studies.models import Member, Study
@@ -34,8 +34,11 @@ def overview(request: HttpRequest, viewer: Member) -> HttpResponse:
     study = viewer.study
     if "coordinator" not in viewer.roles:
         return redirect("rate" if "rater" in viewer.roles else "panel", study.slug)
-    steps = [*_preparing(study), *_rating(study), _reporting(study, viewer)]
-    next_step = next((step for step in steps if step.action), None)
+    steps = [*_preparing(study), *_rating(study)]
+    steps.append(_reporting(study, viewer, resolved=steps[-1].done))
+    # Once people rate, one who never came must not hide what the study is waiting for.
+    waiting = sorted((step for step in steps if step.action), key=lambda step: step.route == "team")
+    next_step = next(iter(waiting), None)
     return render(request, "site/overview.html", {"steps": steps, "next": next_step})
 
 
@@ -59,11 +62,22 @@ def _preparing(study: Study) -> list[Step]:
             steps.append(Step(name, f"{counted(count, noun)}.", route))
         else:
             steps.append(Step(name, f"No {noun}s yet.", where, action, done=False))
+    if study.is_running and (unopened := _not_yet_in(study)):
+        people = counted(unopened, "person has", "people have")
+        summary = f"{steps[3].summary} {people} not opened their link."
+        steps[3] = Step("Team", summary, "team", "Send the links", done=False)
     held = study.cases.held().count()
     if held and not study.is_over:
         summary = f"{counted(held, 'case')} may hold identifiers, and must be reviewed."
         steps[1] = Step("Cases", summary, "cases", "Review the cases", done=False)
     return steps
+
+
+def _not_yet_in(study: Study) -> int:
+    """Raters and panel members who have been neither mailed nor seen."""
+    members = study.members.active().filter(Q(is_rater=True) | Q(is_panel=True), is_imported=False)
+    unseen = members.filter(invited_at=None, link_opened_at=None, user__last_login=None)
+    return unseen.exclude(Exists(Standing.objects.filter(member=OuterRef("pk")))).count()
 
 
 def _rating(study: Study) -> list[Step]:
@@ -102,13 +116,14 @@ def _resolving(study: Study, states: dict[str, int]) -> Step:
     return Step("Resolve", "Nothing is waiting.", "desk", done=study.is_over)
 
 
-def _reporting(study: Study, viewer: Member) -> Step:
+def _reporting(study: Study, viewer: Member, *, resolved: bool) -> Step:
     blind = "Systems are named." if study.unblinded_at else "Systems are shown as letters."
     if viewer.holds_key and not study.unblinded_at:
         blind = "You hold the key, and see systems by name. Staff without it see letters."
     if not study.is_over:
         summary = "Results appear as ratings arrive." if study.is_draft else "Results are interim."
         return Step("Report", f"{summary} {blind}", "results", done=False)
+    summary = f"Results are final{'' if resolved else ', but for what waits at the desk'}. {blind}"
     if viewer.is_admin and not study.unblinded_at:
-        return Step("Report", f"Results are final. {blind}", "unblind", "Unblind", done=False)
-    return Step("Report", f"Results are final. {blind}", "results", "Read the results")
+        return Step("Report", summary, "unblind", "Unblind", done=False)
+    return Step("Report", summary, "results", "Read the results")

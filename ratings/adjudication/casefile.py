@@ -122,7 +122,7 @@ class Casefile:
         held = self.dossier.open_round
         if final is None or self.dossier.excluded or (held and dimension.key in held.asks):
             return {}
-        how = final.detail if final.detail == Detail.RULED_OUT else f"{final.how}, {final.detail}"
+        how = "not asked" if final.detail == Detail.RULED_OUT else f"{final.how}, {final.detail}"
         return {"final": cell(dimension, "", final.score), "how": how.removesuffix(", ")}
 
     def votes(self, held: DelphiRound, dimension: Dimension) -> list[Cell]:

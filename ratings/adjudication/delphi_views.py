@@ -58,7 +58,11 @@ def _submit(
         saved = cast_vote(viewer, ballot.pk, submission, scores, reasons)
     except InvalidAnswers as wrong:
         return _ballot_page(request, viewer, ballot, held, scores, reasons, wrong.problems)
-    if saved.counted:
+    if saved.counted and ballot.review.rounds.filter(number__gt=held.number).exists():
+        messages.success(
+            request, _("Your vote is counted. Not all is agreed, so a new round follows.")
+        )
+    elif saved.counted:
         messages.success(request, _("Your vote is counted."))
     else:
         late = _("That round ended before your vote arrived. Your vote is kept, but not counted.")

@@ -144,4 +144,4 @@ def waiting_for_panel(referral: Referral, panel: list[Member]) -> Waiting:
         why = "The study has no harm panel. Give someone the panel role on the Team page."
         return Waiting(what, why, "A coordinator", yours=True)
     why = "A new flag came after the last verdict." if referral.verdict_id else ""
-    return Waiting(what, why, names(panel))
+    return Waiting(what, why, names(panel), asked=panel, task="flag")

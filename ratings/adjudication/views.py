@@ -23,6 +23,7 @@ from ratings.adjudication.desk import (
 )
 from ratings.adjudication.evidence import Need
 from ratings.adjudication.forms import DecisionForm, SteeringForm
+from ratings.adjudication.telling import letters
 from ratings.adjudication.waiting import Explainer, empty_slots
 from ratings.assigning.slots import candidates
 from ratings.models import Referral, Review
@@ -62,6 +63,7 @@ def desk(request: HttpRequest, viewer: Member) -> HttpResponse:
         "page": page,
         "lines": lines,
         "untold": [line for line in lines if line.waiting.untold and line.waiting.yours],
+        "letters": letters(viewer, (line.waiting for line in lines)),
         "has_ratings_to_give": not access.may_see_results(viewer),
     }
     return render(request, "adjudication/desk.html", context)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from django.utils import timezone
@@ -15,7 +15,7 @@ from ratings.models import Assignment, DelphiRound, Review
 from studies.models import Member, Study
 
 _AT_REST = {
-    Review.State.RESOLVED.value: ("Settled", "The rule needs nothing more."),
+    Review.State.RESOLVED.value: ("Settled", "It has its final scores."),
     Review.State.UNFINISHED.value: ("Unfinished", "The study closed before it had its ratings."),
     Review.State.EXCLUDED.value: ("Excluded", "It is left out of the study. Its history is kept."),
 }
@@ -32,6 +32,9 @@ class Waiting:
     yours: bool = False
     # The number of a Delphi round whose voters are not yet known to have been told of it.
     untold: int = 0
+    # Who might not look unless told, and what waits for them: a "rating", a "vote" or a "flag".
+    asked: Sequence[Member] = ()
+    task: str = ""
 
     @property
     def overdue(self) -> bool:
@@ -94,10 +97,13 @@ class Explainer:
 
     def _ratings(self, dossier: Dossier, what: str) -> Waiting:
         due = self.due[dossier.review.pk]
-        who = names(self.members[assignment.member_id] for assignment in due)
+        raters = [self.members[assignment.member_id] for assignment in due]
+        who = names(raters)
         until = min((assignment.due_at for assignment in due if assignment.due_at), default=None)
         if not empty_slots(self.study, dossier):
-            return Waiting(what, "", who, until)
+            # A third rating often comes to someone who has finished their list.
+            asked = raters if dossier.review.state == Review.State.THIRD else ()
+            return Waiting(what, "", who, until, asked=asked, task="rating")
         seats = dossier.seats_in(0)
         if seats and all(self.members[seat.member].is_imported for seat in seats):
             why = "Its ratings were imported, and it lacks one. Import that, or choose a rater."
@@ -119,13 +125,15 @@ class Explainer:
                 "Close the round, or record a decision."
             )
             return Waiting(what, why, who, until, yours=True)
+        asked = [member for member in voters if member not in gone]
+        waiting = Waiting(what, "", who, until, asked=asked, task="vote")
         if held.told_at:
-            return Waiting(what, "", who, until)
-        if mail.is_set_up() and all(member.user_id for member in voters if member not in gone):
+            return waiting
+        if mail.is_set_up() and all(member.user_id for member in asked):
             why = "Their invitations have not all gone out yet. If mail fails, tell them yourself."
-            return Waiting(what, why, who, until, untold=held.number)
+            return replace(waiting, why=why, untold=held.number)
         why = "They cannot be mailed. Tell them, and confirm that you have."
-        return Waiting(what, why, who, until, yours=True, untold=held.number)
+        return replace(waiting, why=why, yours=True, untold=held.number)
 
     def _named(self, keys: Iterable[str]) -> str:
         return ", ".join(d.name.lower() for d in self.study.protocol.scales if d.key in keys)

@@ -20,7 +20,9 @@ def launch(request: HttpRequest, viewer: Member) -> HttpResponse:
         if request.POST.get("protocol", study.protocol_hash) != study.protocol_hash:
             raise Refused("Someone has changed the protocol. Check it, then launch.")
         actions.launch(study, viewer, wait=not snapshots.is_large(study))
-        messages.success(request, "The study is launched.")
+        messages.success(
+            request, "The study is launched. Raters start from their links, under Team."
+        )
         return redirect("progress", study.slug)
     checks = checklist(study)
     ready = not any(check.state == "missing" for check in checks)

@@ -1,12 +1,18 @@
 from typing import Any
 
 from django import forms
+from django.utils.html import format_html
 
-from ratings.adjudication.forms import level_choices
 from ratings.models import PanelView
 from ratings.panel.flags import severity_scale
-from studies.protocol import Protocol
+from studies.protocol import Level, Protocol
 from studies.protocol.answers import MAX_TEXT
+
+
+def _described(level: Level) -> str:
+    """The panel has had no training in the scale."""
+    words = '<span>{} {} <span class="hint">{}</span></span>'
+    return format_html(words, level.value, level.label, level.description)
 
 
 class ViewForm(forms.Form):
@@ -34,10 +40,14 @@ class ViewForm(forms.Form):
 
     def __init__(self, protocol: Protocol, data: Any = None) -> None:
         super().__init__(data)
+        self.fields["finding"].help_text = format_html(
+            "Raters were asked: {}",
+            " ".join(d.question or d.name for d in protocol.with_role("harm")),
+        )
         field = self.fields["severity"]
         assert isinstance(field, forms.ChoiceField)
         if scale := severity_scale(protocol):
-            field.choices = level_choices(scale)
+            field.choices = [(level.value, _described(level)) for level in scale.shown_levels]
         else:
             del self.fields["severity"]
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from django.db.models import Count, F, Q
+from django.db.models.functions import Left
 
 from ratings import access
 from ratings.models import Referral
@@ -32,6 +33,7 @@ class Queue:
         own = Q(views__member=self.viewer, views__is_verdict=False)
         found = Referral.objects.select_related("verdict").annotate(
             code=F("case__code"),
+            opening=Left("case__text", 120),
             viewers=Count("views__member", filter=Q(views__is_verdict=False), distinct=True),
             own_views=Count("views", filter=own),
         )

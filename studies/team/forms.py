@@ -37,7 +37,7 @@ class ProfileForm(forms.Form):
         widget=forms.CheckboxSelectMultiple,
     )
     years = forms.IntegerField(
-        label="Years of practice", required=False, min_value=0, max_value=MAX_YEARS
+        label="Years in practice", required=False, min_value=0, max_value=MAX_YEARS
     )
     cap = forms.IntegerField(
         label="Most responses to rate",

@@ -1,6 +1,6 @@
 """Invitations. A rating link is copied by a coordinator, or mailed where mail is set up."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from urllib.parse import quote
 
@@ -65,10 +65,15 @@ def replace_link(member: Member, actor: Actor) -> None:
     member.save(update_fields=["invited_at", "link_opened_at"])
 
 
-def mailto(member: Member, link: str) -> str:
-    """The invitation, opened in the coordinator's own mail program. It never opens an account."""
-    subject, body = _subject(member), _letter(member, link, "").replace("\n", "\r\n")
+def mailto(member: Member, subject: str, body: str) -> str:
+    """A message, opened in the coordinator's own mail program."""
+    body = body.replace("\n", "\r\n")
     return f"mailto:{quote(member.email, '@')}?subject={quote(subject, '')}&body={quote(body, '')}"
+
+
+def invitation_to_write(member: Member, link: str) -> str:
+    """It never opens an account, since the coordinator reads it."""
+    return mailto(member, _subject(member), _letter(member, link, ""))
 
 
 def _subject(member: Member) -> str:
@@ -79,6 +84,7 @@ def _letter(member: Member, link: str, way_in: str) -> str:
     paragraphs = [_("You are invited to take part in “%(study)s”.") % {"study": member.study.title}]
     if link:
         paragraphs += [
+            *_the_work(member),
             _("This link opens your work, on a computer or a phone. You need no password."),
             link,
             _("Keep this message: the link lasts for the whole study. It is yours alone."),
@@ -86,6 +92,17 @@ def _letter(member: Member, link: str, way_in: str) -> str:
         if member.study.is_draft:
             paragraphs.append(_("There will be responses to read once the study has started."))
     return "\n\n".join(filter(None, [*paragraphs, way_in])) + "\n"
+
+
+def _the_work(member: Member) -> Iterator[str]:
+    design = member.study.protocol.design
+    if member.is_rater:
+        yield _(
+            "You will score answers to clinical questions, without knowing who or what wrote them. "
+            "Allow about %(minutes)s minutes for each. You can stop at any point and go on later."
+        ) % {"minutes": f"{design.minutes_per_rating:g}"}
+    if member.is_panel:
+        yield _("On the harm panel, you will review the answers that raters flag as harmful.")
 
 
 def _way_in(member: Member) -> str:

@@ -115,7 +115,7 @@ def _identity_problem(person: Person) -> str:
 
 def _profile_problem(person: Person, protocol: Protocol) -> str:
     if person.years is not None and not 0 <= person.years <= MAX_YEARS:
-        return f"Years of practice must be from 0 to {MAX_YEARS}."
+        return f"Years in practice must be from 0 to {MAX_YEARS}."
     if person.cap is not None and not 1 <= person.cap <= MAX_CAP:
         return f"A cap must be from 1 to {MAX_CAP:,} ratings, or left empty."
     if set(person.generalist_for) - set(Case.AgeGroup.values):

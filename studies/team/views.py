@@ -29,15 +29,17 @@ def team(request: HttpRequest, viewer: Member) -> HttpResponse:
         | Q(group__icontains=query)
     )
     page = page_of(request, found.active(), size=100)
-    rows = [(member, invitations.link_to_copy(member, viewer)) for member in page]
+    copied = [(member, invitations.link_to_copy(member, viewer)) for member in page]
     context = {
         "page": page,
-        "rows": rows,
+        "rows": [
+            (m, link, link and invitations.invitation_to_write(m, link)) for m, link in copied
+        ],
         "query": query,
         "removed": found.exclude(removed_at=None),
         "has_raters": members.active().filter(is_rater=True).exists(),
         "uninvited": len(_uninvited(study)),
-        "all_links": "\n".join(_line(member, link) for member, link in rows if link),
+        "all_links": "\n".join(_line(member, link) for member, link in copied if link),
     }
     return render(request, "team/team.html", context | _about_links(study))
 
@@ -88,7 +90,11 @@ def _outcome(added: actions.Added, *, mailed: bool) -> str:
         sentences.append(f"{counted(known, 'was', 'were')} already on the team.")
     if mailed and all(member.invited_at for member in added.members):
         return " ".join([*sentences, "Each has been sent an invitation."])
-    return " ".join([*sentences, "Anyone not yet invited needs their own link, below."])
+    if any(map(invitations.has_link, added.members)):
+        sentences.append("Anyone not yet invited needs their own link, below.")
+    if any(m.is_staff and m.user and not m.user.has_usable_password() for m in added.members):
+        sentences.append("New staff need a password: open their name to see how they get one.")
+    return " ".join(sentences)
 
 
 @requires("coordinator")
@@ -114,7 +120,7 @@ def member(request: HttpRequest, viewer: Member, pk: int) -> HttpResponse:
         "form": form,
         "member": member,
         "link": link,
-        "mailto": invitations.mailto(member, link) if link else "",
+        "mailto": invitations.invitation_to_write(member, link) if link else "",
         "has_link": invitations.has_link(member),
         "copiers": links.copiers(member),
         "is_staff": is_staff,

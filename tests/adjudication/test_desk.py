@@ -4,6 +4,7 @@ from django.test.utils import CaptureQueriesContext
 
 from clineval.accounts.models import Mail
 from ratings.adjudication.desk import Desk
+from studies.links import link_to_copy
 from tests.adjudication.steps import final, rate_in_turn, seat, split, study_of, tell, url
 from tests.support.cast import client_for
 from tests.support.factories import make_member
@@ -97,3 +98,24 @@ def test_a_refused_decision_keeps_what_was_typed():
     page = client.post(address, sent | {"score-correctness": 4}, follow=True).text
     assert "Took part: All three" in page
     assert final(review).how == "decision"
+
+
+def test_without_mail_the_desk_writes_to_third_raters_voters_and_the_panel():
+    study = study_of(cases=3)
+    panel = make_member(study, "panel")
+    one_of_each(study.reviews)
+    page = client_for(study.admin).get(url("desk", study))
+    letters = {letter.member: letter for letter in page.context["letters"]}
+    third = seat(study.reviews[0], 3).member
+    assert letters.keys() == {*study.raters, panel}
+    assert (letters[third].summary, letters[panel].summary) == ("1 rating, 1 vote", "1 flag")
+    assert "waiting for your rating" in letters[third].text and "third" not in letters[third].text
+    assert all(link_to_copy(member, study.admin) in letters[member].text for member in letters)
+
+
+def test_with_mail_the_desk_writes_only_to_those_without_an_address(mail_server):
+    study = study_of(cases=3)
+    panel = make_member(study, "panel", user=None)
+    one_of_each(study.reviews)
+    page = client_for(study.admin).get(url("desk", study))
+    assert [letter.member for letter in page.context["letters"]] == [panel]
