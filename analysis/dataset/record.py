@@ -10,10 +10,11 @@ from typing import Any
 from django.db.models import Count, F, Q
 
 from analysis.dataset.batches import Batch, Reader
+from analysis.dataset.team import team_counts
 from analysis.report.data import StudyRecord
 from generation.judges.record import describe_judges
 from generation.record import describe_systems
-from ratings.models import Guess, Rating, Review, Standing
+from ratings.models import Guess, Rating, Review
 from studies.models import Preparation, Response, Study
 from studies.protocol import parse_protocol
 from studies.protocol.changes import differences
@@ -53,9 +54,10 @@ def study_record(reader: Reader, batches: Iterable[Batch] | None = None) -> Stud
         systems=describe_systems(study) if reader.named else [],
         judges=describe_judges(study, named=reader.named),
         amendments=_amendments(reader),
-        counts={**counts, **_onboarding(raters), **edits},
+        counts={**counts, **team_counts(study, raters), **edits},
         sampling=_sampling(study),
         targets=preparation.targets if preparation else {},
+        citations_hidden=cited and not citations_shown(study),
         citations_betray=cited and citations_shown(study) and not every_system_cites(study),
     )
 
@@ -109,14 +111,6 @@ def _ratings(
     if guesses := Guess.objects.filter(member__study=study).count():
         counts["guesses"] = guesses
     return counts, raters, times
-
-
-def _onboarding(raters: set[int]) -> dict[str, int]:
-    return Standing.objects.filter(member__in=raters).aggregate(
-        consented=Count("consented_at"),
-        declared=Count("declared_at"),
-        trained=Count("pk", filter=Q(training=Standing.Training.PASSED)),
-    )
 
 
 def _amendments(reader: Reader) -> list[dict[str, Any]]:

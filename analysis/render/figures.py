@@ -149,6 +149,11 @@ def _shares(bar: Bar, diverging: bool) -> tuple[float, list[float]]:
     return (-below if diverging else 0.0), shares
 
 
+def _rounded(share: float) -> str:
+    """Rounded up to 100%, a share would hide the one harmful response."""
+    return ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
 def _bars(canvas: Canvas, plot: Bars, pen: Pen, part: slice) -> None:
     colours = _level_colours(plot)
     canvas.legend([(level, fill) for level, (fill, _) in zip(plot.levels, colours, strict=True)])
@@ -166,7 +171,7 @@ def _bars(canvas: Canvas, plot: Bars, pen: Pen, part: slice) -> None:
                 canvas.rect(x, y - 8, max(length, 1.5), 16, colours[index][0])
                 if length > 30:
                     ink = colours[index][1]
-                    canvas.text(x + length / 2, y, f"{share:.0%}", "middle", ink, font_size=10)
+                    canvas.text(x + length / 2, y, _rounded(share), "middle", ink, font_size=10)
             start += share
     title = "Share, from worse to better" if plot.diverging else "Share"
     _horizontal_axis(canvas, axis, title, lambda value: f"{abs(value):.0%}")
@@ -203,9 +208,13 @@ def _scatter(canvas: Canvas, plot: Scatter, pen: Pen) -> None:
     if len(plot.series) > 1:
         canvas.legend([(points.label, c) for points, c in zip(plot.series, colours, strict=True)])
     canvas.paragraph(0, plot.y_axis, canvas.width, "start")
-    top, floor = canvas.bottom + 8, canvas.bottom + 288
-    across = Axis.covering([x for points in plot.series for x in points.x], 48, canvas.width - 24)
+    top, floor = canvas.bottom + 8, canvas.bottom + 228
+    # The lines' labels stand beside the plot, where no point hides them, if there is room.
+    beside = 0 if canvas.narrow else max((width(label, SIZE) for label, _ in plot.lines), default=0)
+    widths = [x for points in plot.series for x in points.x] + [x for x, _ in plot.covers]
+    across = Axis.covering(widths, 48, canvas.width - 24 - beside)
     heights = [y for points in plot.series for y in points.y] + [y for _, y in plot.lines]
+    heights += [y for _, y in plot.covers]
     up = Axis.covering(heights, floor, top)
     for tick in up.ticks():
         canvas.line(across.start, up.at(tick), across.end, up.at(tick), RULE)
@@ -221,6 +230,9 @@ def _scatter(canvas: Canvas, plot: Scatter, pen: Pen) -> None:
         )
     for label, y in plot.lines:
         canvas.line(across.start, up.at(y), across.end, up.at(y), stroke_dasharray="4 3")
-        canvas.text(across.end, up.at(y) - 9, label, "end")
+        if beside:
+            canvas.text(across.end + 8, up.at(y), label, "start")
+        else:
+            canvas.text(across.end, up.at(y) - 9, label, "end")
     canvas.bottom = floor
     _horizontal_axis(canvas, across, plot.x_axis, _tick)

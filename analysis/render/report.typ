@@ -41,7 +41,8 @@
     columns: item.widths.map(share => share * 1fr),
     align: (x, y) => (if item.numeric.at(x) { right } else { left }) + (if y == 0 { bottom } else { top }),
     stroke: none,
-    inset: (x: 4pt, y: 3.4pt),
+    // Words that follow a column of numbers would otherwise run into it.
+    inset: (x, y) => (y: 3.4pt, right: 4pt, left: if x > 0 and item.numeric.at(x - 1) and not item.numeric.at(x) { 9pt } else { 4pt }),
     table.header(
       table.hline(stroke: 0.9pt),
       ..item.columns.map(name => strong(wrappable(name))),
@@ -61,11 +62,12 @@
   block(sticky: true, below: 0.5em, text(font: sans, size: 8.5pt, strong(wrappable(item.label))))
   set text(font: ("DejaVu Sans Mono", ..sans), size: 7pt) if item.code
   // In the serif face a tilde is hard to tell from a minus sign.
-  set text(font: sans, size: 9pt) if not item.code
+  set text(font: sans, size: 8pt) if not item.code
   block(width: 100%, inset: (left: 8pt, y: 2pt), stroke: (left: 1pt + hairline), {
     for (line, from-right) in item.lines {
       set text(dir: if from-right { rtl } else { ltr })
-      block(width: 100%, spacing: 0.55em, par(hanging-indent: if item.code { 4em } else { 0pt }, wrappable(line)))
+      if line.trim() == "" { v(0.45em) }
+      else { block(width: 100%, spacing: 0.55em, par(hanging-indent: if item.code { 4em } else { 0pt }, wrappable(line))) }
     }
   })
 }
@@ -82,7 +84,7 @@
     // A line that opens a section stays with what it introduces.
     block(sticky: opens and item.text.len() < 200, par(wrappable(item.text)))
   }
-  else if item.kind == "note" { par(small(wrappable(item.text))) }
+  else if item.kind == "note" { block(sticky: opens, par(small(wrappable(item.text)))) }
   else if item.kind == "warning" { warning(wrappable(item.text)) }
   else if item.kind == "bullets" { list(spacing: 0.75em, ..item.items.map(wrappable)) }
   else if item.kind == "quote" { quotation(item) }

@@ -9,6 +9,7 @@ from analysis.report.tree import Bars, Cell, Figure, Flow, Intervals, Table, Val
 
 PAGE_EMS = 55.0  # The width of a printed table, in ems of its 8.5 pt type.
 PADDING = 1.0
+GUTTER = 0.6  # Between a column of numbers and the words that follow it.
 LONGEST_WORD = 14.0  # A word wider than this is broken, not given room.
 
 
@@ -42,6 +43,9 @@ def page_parts(table: Table) -> list[Part]:
     body = [[unbroken(cell) for cell in row] for row in table.rows]
     full = [row for row in body if not table.is_subheading(row)]
     needs = [_needs(name, [row[i] for row in full]) for i, name in enumerate(table.columns)]
+    for i in range(1, len(needs)):
+        if numeric[i - 1] and not numeric[i]:
+            needs[i] = needs[i][0] + GUTTER, needs[i][1] + GUTTER
     labels = list(range(max(1, min(2, numeric.index(True) if any(numeric) else 1))))
     groups = [labels.copy()]
     for index in range(len(labels), len(table.columns)):
@@ -61,7 +65,7 @@ def _part(
     numeric: list[bool],
     needs: list[tuple[float, float]],
 ) -> Part:
-    widths = _widths(needs)
+    widths = _widths(needs, numeric)
     # If one interval must go under its estimate, they all do, so that the rows look alike.
     stacked = any(
         is_number and share * PAGE_EMS < most - 0.01
@@ -92,13 +96,16 @@ def _needs(heading: str, cells: Sequence[str]) -> tuple[float, float]:
     return least + PADDING, max(least, most) + PADDING
 
 
-def _widths(needs: Sequence[tuple[float, float]]) -> list[float]:
+def _widths(needs: Sequence[tuple[float, float]], numeric: Sequence[bool]) -> list[float]:
     """Give each column its least, then unwrap whole columns, the cheapest first."""
     widths = [least for least, _ in needs]
-    order = sorted(range(len(needs)), key=lambda i: needs[i][1] - needs[i][0])
+    # Words wrap better than intervals do, so numbers come first if they can all stay whole.
+    whole = [need[is_number] for need, is_number in zip(needs, numeric, strict=True)]
+    widths = whole if sum(whole) <= PAGE_EMS else widths
+    order = sorted(range(len(needs)), key=lambda i: needs[i][1] - widths[i])
     for done, index in enumerate(order):
         spare = max(PAGE_EMS - sum(widths), 0) / (len(order) - done)
-        widths[index] += min(needs[index][1] - needs[index][0], spare)
+        widths[index] += min(needs[index][1] - widths[index], spare)
     return [each / sum(widths) for each in widths]
 
 

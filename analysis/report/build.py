@@ -6,6 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from analysis.report import (
+    arranging,
     checklists,
     disagreements,
     flow,
@@ -39,6 +40,7 @@ def build_report(
     rated = not dataset.work.empty or not dataset.judge_scores.empty
     statistics = results.sections(dataset, progress, splits) if rated else []
     statistics += judges.sections(dataset)
+    *statistics, details = arranging.arranged(statistics, dataset.protocol.analysis.published)
     progress("Writing the report")
     fates = flow.Fates.of(dataset)
     flags = harm.flagged(fates)
@@ -49,7 +51,7 @@ def build_report(
         harm.section(fates, flags),
         *(each for each in statistics if each.key not in (*LEADING, *TRAILING)),
     )
-    limits = limitations.found(fates, _warnings(statistics))
+    limits = limitations.found(fates, _warnings([*statistics, details]))
     record = dataset.record
     report = Report(
         title=record.title if record else "Analysis of ratings",
@@ -65,6 +67,7 @@ def build_report(
             *findings,
             limitations.section(limits),
             *(each for each in statistics if each.key in TRAILING),
+            details,
             harm.appendix(dataset, flags),
             provenance.section(dataset),
         ),

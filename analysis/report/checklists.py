@@ -56,7 +56,7 @@ def _pointers(fates: Fates, at: dict[str, str]) -> dict[str, Answer]:
     answers = {
         "cases": ("cases", RECORDED if dataset.metadata else PARTLY, "{}."),
         "flow": ("flow-diagram", RECORDED, f"{{}}: {analysed}."),
-        "rubric": ("rubric", RECORDED, "{}; the full wording is in the protocol."),
+        "rubric": ("rubric", RECORDED, "{}; the full wording is in the appendix."),
         "outcome": ("rubric", PARTLY, "{}. Add the date of inference if it is not in the methods."),
         "raters": ("raters", PARTLY, f"{{}}. Add {traits}."),
         "protocol": (

@@ -119,6 +119,7 @@ class StudyRecord:
     sampling: str = ""
     # Under a metadata column, the percentage of cases wanted for each of its values.
     targets: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    citations_hidden: bool = False  # Some responses cited sources, and raters saw none.
     citations_betray: bool = False  # Raters saw citations, and not every system gave any.
 
 

@@ -188,6 +188,9 @@ def appendix(dataset: Dataset, flags: pd.DataFrame) -> Section | None:
     reasons = {key: part.to_dict("records") for key, part in said}
     cases = dataset.cases.set_index("case")["text"]
     blocks: list[Block] = [Paragraph(opening)]
+    if len(quoted) > 1:
+        rows = [[response_name(f), _finding(dataset, f)] for f in quoted.to_dict("records")]
+        blocks.append(Table("flagged-list", "The flagged responses", ["Response", "Finding"], rows))
     for index, flag in enumerate(quoted.to_dict("records"), 1):
         texts = [("Case", cases.get(flag["case"], "")), ("Response", flag["text"])]
         given = reasons.get(tuple(flag[name] for name in RESPONSE), [])

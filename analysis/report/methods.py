@@ -1,18 +1,16 @@
 """The methods. Each sentence rests on the record or the data, or it is left out."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
+from analysis.report import conduct, records
 from analysis.report.data import Dataset, StudyRecord
 from analysis.report.flow import Fates
-from analysis.report.phrases import was
+from analysis.report.judges import methods as judge_methods
 from analysis.report.tree import Block, Cell, Paragraph, Section, Table
 from studies.protocol import Dimension, Protocol
 from studies.words import counted, listed
 
-ORDERS = {
-    "by_case": "with the responses to one case together",
-    "spread": "with the responses to one case kept apart",
-}
 WITHOUT_LEVELS = {
     "text": "Free text",
     "checklist": "Each of the case's own criteria, met or not",
@@ -26,8 +24,11 @@ def section(fates: Fates, statistics: Sequence[str]) -> Section:
         ("design", "Design"): [*_purpose(dataset), *_prose(_design(dataset))],
         ("systems", "Systems and responses"): _systems(dataset, record) if record else [],
         ("rubric", "Rubric"): _rubric(dataset.protocol),
-        ("rating", "Raters, assignment and blinding"): _prose(_rating(fates)),
+        ("rating", "Raters, assignment and blinding"): [
+            block for each in conduct.paragraphs(fates) for block in _prose(each)
+        ],
         ("adjudication", "Disagreement and harm"): _prose(_adjudication(dataset)),
+        ("judges", "Model judges"): judge_methods.blocks(dataset),
         ("amendments", "Amendments"): _amendments(record) if record else [],
         ("statistics", "Statistics"): map(Paragraph, statistics),
     }
@@ -38,10 +39,6 @@ def section(fates: Fates, statistics: Sequence[str]) -> Section:
 def _prose(sentences: Iterable[str]) -> list[Block]:
     text = " ".join(sentences)
     return [Paragraph(text)] if text else []
-
-
-def period(start: str, end: str) -> str:
-    return f"on {start}" if start == end else f"from {start} to {end}"
 
 
 def _purpose(dataset: Dataset) -> Iterator[Block]:
@@ -62,9 +59,19 @@ def _design(dataset: Dataset) -> Iterator[str]:
     yield from (f"{text} on {record.dates[k]}." for k, text in events.items() if k in record.dates)
     if record.sampling:
         yield record.sampling
+    yield from _case_sections(dataset.protocol)
     if "frozen" not in record.dates:
         yield "The protocol is a draft, and may still change."
     yield from dataset.notes
+
+
+def _case_sections(protocol: Protocol) -> Iterator[str]:
+    for withheld, opening in (
+        (False, "The protocol sets cases out in these sections"),
+        (True, "It withholds these from models and raters"),
+    ):
+        if names := [f"“{s.name}”" for s in protocol.case_sections if s.withheld == withheld]:
+            yield f"{opening}: {listed(names)}."
 
 
 def _systems(dataset: Dataset, record: StudyRecord) -> Iterator[Block]:
@@ -83,14 +90,18 @@ def _systems(dataset: Dataset, record: StudyRecord) -> Iterator[Block]:
     described = [system for system in record.systems if len(system["details"]) > 1]
     if record.systems and not described:
         text += " The responses were not generated here, and no model or prompt is on record."
+    if any(system.get("generated") for system in record.systems):
+        text += (
+            " Where ClinEval called a model, each response began a new conversation, and the cases"
+            " were queued in a seeded random order."
+        )
     yield Paragraph(text)
-    rows: list[list[Cell]] = []
-    for system in record.systems if described else ():
-        rows += [[system["name"]], *map(list, system["details"].items())]
-    if rows:
+    if described:
         prompted = any(system["prompts"] for system in record.systems)
-        notes = ["The prompts are given in full in the appendix."] * prompted
-        yield Table("systems", "The systems, as recorded", ["Item", "Record"], rows, notes)
+        note = "The prompts are given in full in the appendix." * prompted
+        yield from records.table(
+            "systems", "The systems, as recorded", "system", record.systems, note
+        )
 
 
 def scale_words(dimension: Dimension) -> str:
@@ -120,92 +131,14 @@ def _conditions(protocol: Protocol, dimension: Dimension) -> str:
 
 def _rubric(protocol: Protocol) -> Iterator[Block]:
     dimensions = counted(len(protocol.dimensions), "dimension")
-    yield Paragraph(f"The rubric has {dimensions}. Its full wording is in the appended protocol.")
+    yield Paragraph(f"The rubric has {dimensions}. Its full wording is in the appendix.")
     rows: list[list[Cell]] = []
-    heading = ""
-    for dimension in protocol.dimensions:
-        rows += [[dimension.section]] * (dimension.section not in ("", heading))
-        heading = dimension.section
-        rows.append([dimension.name, scale_words(dimension), _conditions(protocol, dimension)])
+    for section, members in groupby(protocol.dimensions, lambda each: each.section):
+        rows += [[section]] * bool(section)
+        # Neighbours that are scored alike share a row, or 25 items would repeat one scale.
+        for scale, alike in groupby(members, lambda d: (scale_words(d), _conditions(protocol, d))):
+            rows.append(["; ".join(dimension.name for dimension in alike), *scale])
     yield Table("rubric", "The rubric", ["Dimension", "Scale", "Notes"], rows)
-
-
-def _rating(fates: Fates) -> Iterator[str]:
-    dataset, record = fates.dataset, fates.dataset.record
-    each = fates.responses.loc[fates.responses["ratings"] > 0, "ratings"]
-    if each.empty:
-        return
-    spread = f"{each.min()}" if each.min() == each.max() else f"{each.min()} to {each.max()}"
-    if not fates.only_pairs(dataset):
-        yield (
-            f"{counted(dataset.rated['rater'].nunique(), 'rater')} gave "
-            f"{counted(each.sum(), 'rating')}, {spread} for each rated response."
-        )
-    if len(compared := dataset.compared):
-        raters = counted(compared["rater"].nunique(), "rater")
-        yield f"{raters} made {counted(len(compared), 'side-by-side comparison')}."
-    if sampled := (dataset.cases["sampled"] == "yes").sum():
-        drawn = counted((dataset.cases["sampled"] != "").sum(), "case")
-        how = "drawn with the study's seed" if record else "as the analyst declared"
-        yield f"Clinicians were given a random sample of {sampled:,} of {drawn}, {how}."
-    if dataset.judges:
-        judges = counted(len(dataset.judges), "model judge")
-        yield f"Scores by {judges} were kept apart, and never counted as ratings."
-    if not record:
-        return
-    if imported := record.counts.get("imported"):
-        yield (
-            f"{counted(imported, 'rating')} {was(imported)} made elsewhere and imported; the "
-            "record does not show how that work was assigned or whether it was blinded."
-        )
-    if record.counts.get("rated_here"):
-        yield from _rated_here(dataset.protocol, record)
-    if "unblinded" in record.dates:
-        yield f"The study was unblinded on {record.dates['unblinded']}."
-    yield from _tallies(record, AFTER_RATING)
-
-
-BEFORE_RATING = {
-    "consented": "Consent was recorded for {raters}.",
-    "declared": "Interests were declared by {raters}.",
-    "trained": "Training was passed by {raters}.",
-}
-AFTER_RATING = {
-    "by_key_holders": "People who knew which system wrote which response gave {ratings}.",
-    "corrected": "Later corrections replaced {ratings}, and the last version counts.",
-    "uncounted": "The record keeps, and the analysis leaves out, {ratings} that came late, "
-    "had been withdrawn, proved not to be needed or concerned an excluded response.",
-}
-
-
-def _tallies(record: StudyRecord, sentences: dict[str, str]) -> Iterator[str]:
-    for key, sentence in sentences.items():
-        if n := record.counts.get(key):
-            yield sentence.format(raters=counted(n, "rater"), ratings=counted(n, "rating"))
-
-
-def _rated_here(protocol: Protocol, record: StudyRecord) -> Iterator[str]:
-    design, n = protocol.design, record.counts["rated_here"]
-    yield from _tallies(record, BEFORE_RATING)
-    when = period(record.dates["first_rating"], record.dates["last_rating"])
-    yield (
-        f"{counted(n, 'rating')} {was(n)} made in ClinEval {when}, on pages that showed neither "
-        "the system nor another rater's scores."
-    )
-    yield f"Each rater had their own seeded random order, {ORDERS[design.order]}."
-    if protocol.preferences:
-        most = design.pairs_per_case
-        which = f"Up to {counted(most, 'pair')} of" if most else "All pairs of"
-        yield (
-            f"{which} a case's responses were given out, balanced over the pairs of systems and "
-            "over left and right."
-        )
-    if design.routing == "specialty":
-        yield "The protocol routed cases to raters by specialty."
-    if not design.own_cases:
-        yield "The protocol barred raters from cases recorded as their own."
-    if design.show_reference:
-        yield "Raters saw a case's reference answer where it had one."
 
 
 def _adjudication(dataset: Dataset) -> Iterator[str]:
@@ -240,6 +173,8 @@ def _adjudication(dataset: Dataset) -> Iterator[str]:
             )
     if rule.harm_panel and dataset.record:
         yield "One flag of harm from any rater referred a response to a panel."
+        if members := dataset.record.counts.get("panel"):
+            yield f"The panel had {counted(members, 'member')}."
 
 
 def _amendments(record: StudyRecord) -> Iterator[Block]:

@@ -47,16 +47,20 @@ def _cases(fates: Fates) -> Table:
     blank = [""] * bool(targets)
     rows: list[list[Cell]] = [["Cases", *(count(len(cases)) for cases in both), *blank]]
     grouped = categories(dataset)
-    measures = {"Words": "words"} | {_title(n): n for n in dataset.metadata if n not in grouped}
+    measures = {"Words": "words"} | {
+        column_title(n): n for n in dataset.metadata if n not in grouped
+    }
     skipped = []
     for title, name in measures.items():
         given = everything.loc[everything[name] != "", name]
         if _numbers(given).notna().all() and len(given):
-            rows.append([f"{title}, median (IQR)", *(_median(c[name]) for c in both), *blank])
+            rows.append(
+                [f"{title}, median (IQR)", *(median_and_quartiles(c[name]) for c in both), *blank]
+            )
         elif name != "words":
             skipped.append(name)
     for name in grouped:
-        rows.append([f"{_title(name)}, n (%)"])
+        rows.append([f"{column_title(name)}, n (%)"])
         found = _levels([cases[name] for cases in both], targets.get(name, {}))
         rows += [row if targets else row[:-1] for row in found]
     notes = ["A case was analysed if at least one response to it was."]
@@ -94,7 +98,7 @@ def _levels(columns: list[pd.Series], targets: Mapping[str, float]) -> Iterator[
         ]
 
 
-def _title(name: str) -> str:
+def column_title(name: str) -> str:
     return capital(name.replace("_", " "))
 
 
@@ -102,7 +106,7 @@ def _numbers(values: pd.Series) -> pd.Series:
     return pd.to_numeric(values, errors="coerce").astype(float)
 
 
-def _median(values: pd.Series) -> Cell:
+def median_and_quartiles(values: pd.Series) -> Cell:
     low, middle, high = _numbers(values).quantile([0.25, 0.5, 0.75])
     digits = 0 if all(each % 1 == 0 for each in (low, middle, high)) or middle >= 100 else 1
     return number(middle, low, high, digits=digits, reason="No case has a value.")
@@ -115,10 +119,10 @@ def _raters(dataset: Dataset) -> Table | Paragraph:
         return Paragraph("Nobody has rated yet.")
     rows: list[list[Cell]] = [
         ["Raters", count(len(raters))],
-        ["Ratings for each rater, median (IQR)", _median(rated)],
+        ["Ratings for each rater, median (IQR)", median_and_quartiles(rated)],
     ]
     if raters["years"].notna().any():
-        rows.append(["Years in practice, median (IQR)", _median(raters["years"])])
+        rows.append(["Years in practice, median (IQR)", median_and_quartiles(raters["years"])])
     traits = {"Group": "rater_group", "Profession": "profession", "Specialty": "specialty"}
     for title, name in traits.items():
         if (raters[name] != "").any():

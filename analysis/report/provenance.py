@@ -2,12 +2,15 @@
 
 import platform
 from importlib import metadata
+from itertools import groupby
 from typing import Any
 
 import yaml
 
+from analysis.report import records
 from analysis.report.data import Dataset
-from analysis.report.tree import Block, Paragraph, Quotation, Section, Table
+from analysis.report.methods import scale_words
+from analysis.report.tree import Block, Cell, Paragraph, Quotation, Section, Table
 from studies.protocol import Protocol
 
 PACKAGES = {"ClinEval": "clineval", "NumPy": "numpy", "pandas": "pandas", "SciPy": "scipy"}
@@ -41,6 +44,24 @@ def compact_yaml(protocol: Protocol) -> str:
     return yaml.dump(document, Dumper=_Dumper, **layout)
 
 
+def _wording(protocol: Protocol) -> list[Block]:
+    """Neighbours on one scale are listed together, and the scale is given once."""
+    rows: list[list[Cell]] = []
+    for _, neighbours in groupby(protocol.dimensions, lambda each: (each.kind, each.levels)):
+        first, *others = alike = list(neighbours)
+        if others:
+            rows += [[f"{len(alike)} questions"], *([d.name, d.question] for d in alike)]
+            rows.append(["Their scale"])
+        else:
+            rows += [[first.name], *[["Question", first.question]] * bool(first.question)]
+        if any(level.description for level in first.levels):
+            rows += [[f"{v.value} {v.label}".strip(), v.description] for v in first.levels]
+        else:
+            rows.append(["Answer", scale_words(first)])
+    told = [Quotation("Instructions", protocol.instructions)] * bool(protocol.instructions)
+    return [*told, Table("rubric_in_full", "The rubric in full", ["Item", "Wording"], rows)]
+
+
 def section(dataset: Dataset) -> Section:
     record = dataset.record
     rows = [
@@ -51,11 +72,8 @@ def section(dataset: Dataset) -> Section:
         rows.append(["Seed of the raters' lists", record.plan_seed or "Withheld while blinded"])
     rows += map(list, versions().items())
     blocks: list[Block] = [Table("provenance", "Hash, seed and software", ["Item", "Value"], rows)]
-    prompts = [
-        Quotation(f"{system['name']}: {label}", text)
-        for system in ([*record.systems, *record.judges] if record else ())
-        for label, text in system["prompts"].items()
-    ]
+    blocks.append(Section("rubric-wording", "What raters were asked", _wording(dataset.protocol)))
+    prompts = [*records.prompts(record.systems), *records.prompts(record.judges)] if record else []
     if prompts:
         blocks.append(Section("prompts", "Prompts", prompts))
     document = Quotation("As YAML", compact_yaml(dataset.protocol), code=True)

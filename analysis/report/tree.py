@@ -38,7 +38,8 @@ def finite(value: float | None) -> float | None:
 
 def fixed(value: float, digits: int = 2) -> str:
     """Display form with a fixed number of decimals, and never a negative zero."""
-    return f"{value:z.{digits}f}"
+    # Rounding off float noise first keeps one number from printing as 2.47 here and 2.48 there.
+    return f"{round(float(value), 9):z.{digits}f}"
 
 
 def undefined(reason: str) -> Value:
@@ -218,6 +219,7 @@ class Scatter:
     y_axis: str
     series: Sequence[Points]
     lines: Sequence[tuple[str, float]] = ()  # Labelled horizontal lines.
+    covers: Sequence[Sequence[float]] = ()  # The axes reach at least these (x, y).
 
 
 @dataclass(frozen=True)

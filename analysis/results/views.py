@@ -37,6 +37,7 @@ TABS = {
     "Judges": ("judges", "gates"),
     "Judge-assisted": ("assisted",),
     "Published tests": ("published",),
+    "Further results": ("details",),
     "Flow": ("flow", "participants"),
     "Methods": ("methods", "limitations"),
 }

@@ -141,7 +141,7 @@ def test_the_demo_shows_a_saving_which_its_bundle_and_the_planner_repeat(tmp_pat
     report = current_report(study, named=False)
     assert "bottom-up is fit to assist" in prose(report, "judges", "lead")
     assert "clinician hours" in prose(report, "assisted", "lead")
-    assert "gave" in str(report.find("judge-differences")) and report.find("judge_flagged")
+    assert "gave" in str(report.find("judge-quoted")) and report.find("judge_flagged")
     export = Export(study, COMMAND_LINE, named=False)
     (tmp_path / "b.zip").write_bytes(b"".join(export.bundle()))
     again = analyse(tmp_path / "b.zip")

@@ -40,5 +40,10 @@ def test_the_replay_gives_the_papers_counts_and_tables(db, shared_data):
         ["Harmful", "2", "0", "2"],
         ["Not harmful", "25", "2", "23"],
     ]
-    assert len(report.find("flagged").blocks) == 1 + 35
+    assert len(rows_of(report, "flagged-list")) == 35 == len(report.find("flagged").blocks) - 2
+    assert ["2 Helpful", "402 (94.4%)"] in [r[::2] for r in rows_of(report, "ratings_and_finals")]
+    # Severity is graded only where there is harm, so its N/A is no agreement and it has no mean.
+    assert "Severity" not in str(rows_of(report, "scores"))
+    graded = [int(r[-1]) for r in rows_of(report, "agreement_summary") if "Severity" in r[0]]
+    assert graded == [2]
     assert "flagged 35 responses, and the panel upheld 2." in prose(report, "results")

@@ -1,5 +1,7 @@
 """Which way a judge errs: overall, by system, for its own vendor, and with length."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from analysis.report.data import RESPONSE
@@ -32,7 +34,7 @@ def blocks(bench: Bench) -> list[Block]:
     matches = [match for match in bench.matches(outcome) if len(match.own) > 1]
     return [
         *_deviations(outcome, matches),
-        *(_bland_altman(match, n) for n, match in enumerate(matches[:MOST_PLOTS], 1)),
+        *_on_one_scale([_bland_altman(m, n) for n, m in enumerate(matches[:MOST_PLOTS], 1)]),
         *_limits(bench),
         *_by_system(outcome, matches),
         *_leanings(bench),
@@ -65,6 +67,18 @@ def _bland_altman(match: Match, place: int) -> Figure:
     caption += f", showing one response in {step}" * (step > 1)
     alt = f"{caption}. {'; '.join(label for label, _ in lines)}."
     return Figure(f"judge_bland_altman_{place}", caption, alt, plot)
+
+
+def _on_one_scale(figures: list[Figure]) -> list[Figure]:
+    """Plots that are read against each other need the same axes."""
+    plots = [figure.plot for figure in figures if isinstance(figure.plot, Scatter)]
+    spots = [(x, y) for p in plots for own in p.series for x, y in zip(own.x, own.y, strict=True)]
+    spots += [(p.series[0].x[0], y) for p in plots for _, y in p.lines]
+    corners = [np.min(spots, axis=0).tolist(), np.max(spots, axis=0).tolist()] if spots else []
+    return [
+        replace(figure, plot=replace(plot, covers=corners))
+        for figure, plot in zip(figures, plots, strict=True)
+    ]
 
 
 def _limits(bench: Bench) -> list[Block]:
@@ -154,14 +168,19 @@ def _leanings(bench: Bench) -> list[Block]:
 
 def warnings(bench: Bench) -> list[Block]:
     found = []
+    kindred: dict[tuple[str, str], list[str]] = {}
+    for judge in bench.judges:
+        if (about := bench.about(judge))["has_kin"]:
+            whom = cells.listed(about["kin"]) or "at least one system"
+            kindred.setdefault((whom, _favour_in_words(bench, judge)), []).append(judge)
+    for (whom, favour), names in kindred.items():
+        who = f"judges {cells.listed(names)} share" if names[1:] else f"judge {names[0]} shares"
+        found.append(
+            f"The {who} a vendor with {whom}, and judges tend to favour their own kind. "
+            f"{favour}".strip()
+        )
     for judge in bench.judges:
         about = bench.about(judge)
-        if about["has_kin"]:
-            whom = cells.listed(about["kin"]) or "at least one system"
-            found.append(
-                f"The judge {judge} shares a vendor with {whom}, and judges tend to favour their "
-                f"own kind. {_favour_in_words(bench, judge)}".strip()
-            )
         if about["gated"]:
             found.append(
                 f"The judge {judge} chose the responses of {cells.listed(about['gated'])} as "

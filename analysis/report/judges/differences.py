@@ -9,7 +9,7 @@ from analysis.report.data import RESPONSE
 from analysis.report.judges.bench import Bench, Match
 from analysis.report.phrases import response_name
 from analysis.report.results import cells
-from analysis.report.tree import Block, Quotation, number
+from analysis.report.tree import Block, Paragraph, Quotation, Section, number
 from studies.words import counted
 
 LISTED, QUOTED, MOST_ITEMS = 5, 5, 3
@@ -40,8 +40,15 @@ def blocks(bench: Bench) -> list[Block]:
     once: dict[int, tuple[Match, int]] = {}
     for match, place in sorted(furthest, key=lambda pair: -abs(pair[0].gaps[pair[1]])):
         once.setdefault(match.rows.index[place], (match, place))
-    for match, place in list(once.values())[:QUOTED]:
-        found += _both_sides(bench, match, match.rows.iloc[place])
+    quoted = [
+        block
+        for match, place in list(once.values())[:QUOTED]
+        for block in _both_sides(bench, match, match.rows.iloc[place])
+    ]
+    if quoted:
+        pointer = "The largest are quoted, with both sides' reasons, among the further results."
+        title = "Where judge and clinicians differ most, in their own words"
+        found += [Paragraph(pointer, "note"), Section("judge-quoted", title, quoted)]
     return found
 
 

@@ -1,6 +1,7 @@
 """Judges and strategies against each other: as it should be done, and as it was published."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import combinations
 from math import comb
 
@@ -9,13 +10,14 @@ import numpy as np
 from analysis.report.judges.bench import Bench, Match
 from analysis.report.results import cells
 from analysis.report.results.outcomes import Outcome
-from analysis.report.tree import Block, Paragraph, Value
+from analysis.report.tree import Block, Paragraph, Value, fixed, p_words
 from analysis.stats import classical, judges, ranks, reliability, validation
-from analysis.stats.base import ALPHA, Array, need
+from analysis.stats.base import ALPHA, Array, Undefined, need
 from analysis.stats.classical import Row
 from analysis.stats.multiplicity import bonferroni
+from studies.words import counted
 
-MOST_COMPARED = 6
+MOST_COMPARED, MOST_NAMED = 6, 2
 Test = Callable[["Pair"], Row]
 
 
@@ -24,7 +26,8 @@ class Pair:
 
     def __init__(self, first: Match, second: Match, pairs: int) -> None:
         shared, self.pairs = first.both & second.both, pairs
-        self.name = cells.pair_name(first.judge, second.judge)
+        self.names = first.judge, second.judge
+        self.name = cells.pair_name(*self.names)
         self.first, self.second = first.scores[shared], second.scores[shared]
         self.reference = first.clinicians[shared]
         self.cases = np.unique(first.bench.cases[shared], return_inverse=True)[1]
@@ -72,35 +75,65 @@ def _rows(bench: Bench, *tests: tuple[str, Test]) -> cells.Rows:
     )
 
 
-def blocks(bench: Bench) -> list[Block]:
-    right = _rows(
+def _by_jackknife(bench: Bench) -> cells.Rows:
+    return _rows(
         bench,
         ("difference* adjusted_p", Pair.by_jackknife),
         ("value* adjusted_p", Pair.bias_by_case),
     )
-    published = _rows(
+
+
+def blocks(bench: Bench) -> list[Block]:
+    return _lead(bench) + cells.table(
+        "judge_differences",
+        "Differences between judges in agreement and in bias.",
+        ["Judges", "In ICC (95% CI)", "p", "In bias (95% CI)", "p of bias"],
+        _by_jackknife(bench),
+        "By a jackknife that leaves out one case at a time, which allows for the shared "
+        "clinicians and cases. The p values are Bonferroni-adjusted within an outcome.",
+    )
+
+
+def _lead(bench: Bench) -> list[Block]:
+    if not bench.measured:
+        return []
+    outcome, tested = bench.measured[0], []
+    for pair in _pairs(bench, outcome):
+        with suppress(Undefined):
+            tested.append((pair, pair.run(Pair.by_jackknife)))
+    tested = [(pair, row) for pair, row in tested if "adjusted_p" in row]
+    clear = [(pair, row) for pair, row in tested if row["adjusted_p"] < ALPHA]
+    said = []
+    for pair, row in sorted(clear, key=lambda each: -abs(each[1]["difference"]))[:MOST_NAMED]:
+        better, worse = pair.names if row["difference"] > 0 else pair.names[::-1]
+        gap = f"by {fixed(abs(row['difference']))} in ICC, {p_words(row['adjusted_p'])}"
+        said.append(f"{better} than for {worse} ({gap})")
+    text = f"On {outcome.name}, agreement with clinicians was higher for {', and for '.join(said)}."
+    if more := len(clear) - len(said):
+        text += f" The table has {counted(more, 'more clear difference')}."
+    if not clear:
+        text = (
+            f"On {outcome.name}, the judges show no clear difference in agreement with clinicians."
+        )
+    return [Paragraph(text, "lead")] if tested else []
+
+
+def published(bench: Bench) -> list[Block]:
+    pairs = _rows(
         bench, ("difference z p", Pair.by_fisher), ("difference* t adjusted_p", Pair.by_paired_t)
     )
     return [
-        *cells.table(
-            "judge_differences",
-            "Differences between judges in agreement and in bias.",
-            ["Judges", "In ICC (95% CI)", "p", "In bias (95% CI)", "p of bias"],
-            right,
-            "By a jackknife that leaves out one case at a time, which allows for the shared "
-            "clinicians and cases. The p values are Bonferroni-adjusted within an outcome.",
-        ),
-        *_disputes(right, published),
         *_published_iccs(bench),
         *_published_anova(bench),
         *cells.table(
             "judge_published_pairs",
-            "As in the published protocol: Fisher's z between ICCs, and paired t-tests of bias.",
+            "Fisher's z between the judges' ICCs, and paired t-tests of their bias.",
             ["Judges", "In ICC", "z", "p", "In bias (95% CI)", "t", "Bonferroni p"],
-            published,
+            pairs,
             "Fisher's z takes the two ICCs to be independent. They share their clinicians, so it "
             "is not valid here.",
         ),
+        *_disputes(_by_jackknife(bench), pairs),
     ]
 
 
@@ -114,8 +147,8 @@ def _disputes(right: cells.Rows, published: cells.Rows) -> list[Block]:
         if len({p < ALPHA for p in found if p is not None}) > 1:
             differing.append(f"{ours[0]} on {heading}")
     text = (
-        f"The published test of ICCs below comes to another conclusion for "
-        f"{cells.listed(differing, 4)}. Go by the table above."
+        f"Fisher's z comes to another conclusion than the jackknife for "
+        f"{cells.listed(differing, 4)}. Go by the jackknife, under “Model judges”."
     )
     return [Paragraph(text, "note")] if differing else []
 
@@ -132,15 +165,22 @@ def _published_iccs(bench: Bench) -> list[Block]:
             ]
             for m in bench.matches(outcome)
         ]
+        + _clinicians(bench.matches(outcome))
         for outcome in bench.measured
     }
     return cells.table(
         "judge_published_icc",
-        "As in the published protocol: each judge's mean against the clinicians' mean.",
+        "Each judge's mean against the clinicians' mean.",
         ["Judge", "Mean", "SD", "ICC(A,1) (95% CI)", "Band", "ICC(C,1) (95% CI)", "Spearman"],
         cells.grouped(groups),
         "These intervals take responses to be independent. ICC(C,1) forgives an even bias.",
     )
+
+
+def _clinicians(matches: list[Match]) -> cells.Rows:
+    """The reference standard, over the responses that any judge scored."""
+    scores = matches[0].clinicians[np.any([match.both for match in matches], axis=0)]
+    return [["Clinicians", *cells.computed("mean sd", classical.describe, scores), *[""] * 4]]
 
 
 def _published_anova(bench: Bench) -> list[Block]:
@@ -157,7 +197,7 @@ def _published_anova(bench: Bench) -> list[Block]:
     ]
     return cells.table(
         "judge_published_anova",
-        "As in the published protocol: repeated-measures ANOVA of the judges' deviations.",
+        "Repeated-measures ANOVA of the judges' deviations.",
         ["Outcome", "F", "df", "p", "Generalised eta squared", "Greenhouse-Geisser p"],
         rows,
     )

@@ -20,16 +20,17 @@ UNVALIDATED = (
 
 def blocks(bench: Bench) -> list[Block]:
     if not bench.shown:
-        return [Paragraph(UNVALIDATED, "warning"), *_means(bench), *_described(bench)]
+        return [Paragraph(UNVALIDATED, "warning"), *_means(bench)]
     parts = {
         "bias": ("Bias", bias.blocks),
         "peers": ("Beside a clinician", peers.blocks),
         "strategies": ("Judges and strategies compared", strategies.blocks),
+        "published": ("Judges against clinicians, by conventional tests", strategies.published),
         "stability": ("Stability over runs", peers.stability),
         "harm": ("Harm", flags.caught),
         "differences": ("Where judge and clinicians differ most", differences.blocks),
-        "setup": ("The judges", lambda bench: [*_described(bench), *_means(bench)]),
-        "verdicts": ("Verdict", _verdicts),
+        "means": ("The judges' own scores", _means),
+        "verdicts": ("The verdict on each judge", _verdicts),
     }
     sections = (Section(f"judge-{k}", title, build(bench)) for k, (title, build) in parts.items())
     return [
@@ -67,6 +68,9 @@ def _lead(bench: Bench) -> str:
     for match in matches[:4]:
         value = _coefficient(match)
         measure = f", at {name} {cells.with_interval(value)}" * (value.value is not None)
+        (gap,) = cells.computed("value", match.bias)
+        if measure and isinstance(gap, Value) and gap.value is not None:
+            measure += f" with a bias of {gap.value:+z.2f} points"
         said.append(f"{match.judge} {words[verdict(match)]}{measure}")
     more = f" The table has {counted(len(matches) - 4, 'more judge')}." * (len(matches) > 4)
     return f"As a judge of {outcome.name}, {'; '.join(said)}.{more}"
@@ -111,8 +115,17 @@ def _agreement(bench: Bench) -> list[Block]:
         "the second. Intervals leave out one case at a time. Bands are Koo and Li's (2016).",
         "Clinicians are compared as single ratings, which is the harder test; "
         "“Beside a clinician” puts both to the same one. Pairs with an N/A are left out.",
+        verdict_rule(bench),
         "Where levels have no order, Krippendorff's alpha of the commonest scores stands in."
         * any(not outcome.ordered for outcome in bench.shown),
+    )
+
+
+def verdict_rule(bench: Bench) -> str:
+    return (
+        "A judge is fit to assist when the whole interval of its agreement reaches "
+        f"{bench.protocol.judging.least_agreement:g}, and not fit when it lies below. Either needs "
+        f"{FEWEST_CASES} cases, {FEWEST_UNUSUAL} of them off the clinicians' usual score."
     )
 
 
@@ -132,27 +145,10 @@ def _verdicts(bench: Bench) -> list[Block]:
         "The verdict on each judge, for each dimension.",
         ["Dimension", "Agreement (95% CI)", "Verdict"],
         cells.grouped(groups),
-        f"Fit: the interval lies at or above {rules.least_agreement:g}. Not fit: it lies below. "
-        f"Either needs {FEWEST_CASES} cases, {FEWEST_UNUSUAL} of them off the clinicians' usual "
-        "score. A verdict holds for cases and systems like these.",
+        f"{verdict_rule(bench)} A verdict holds for cases and systems like these.",
         f"On harm, sensitivity must also reach {rules.least_sensitivity:.0%}. Even a fit judge "
         "only brings responses to clinicians' notice: it never stands in for them on harm."
         * bool(bench.protocol.with_role("harm")),
-    )
-
-
-def _described(bench: Bench) -> list[Block]:
-    groups = {
-        judge: [[label, text] for label, text in bench.about(judge)["details"].items()]
-        for judge in bench.judges
-    }
-    return cells.table(
-        "judge_setup",
-        "How each judge was asked.",
-        ["Item", "Value"],
-        cells.grouped(groups),
-        "A judge that ClinEval called saw the blinded text and the clinicians' rubric, and no "
-        "rating. A reply that failed the rubric's check was asked for again, up to ten times.",
     )
 
 

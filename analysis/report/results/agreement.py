@@ -36,7 +36,8 @@ def section(findings: Findings) -> Section:
         return Section("agreement", "Agreement between raters", [Paragraph(text, "lead"), *retests])
     detailed = {outcome: table for outcome, table in tables.items() if outcome in findings.detailed}
     others = _alphas(detailed) + _gwet(detailed) + _cohen(detailed) + _iccs(detailed)
-    parts = [leniency.section(findings), Section("coefficients", "Other coefficients", others)]
+    parts = leniency.sections(findings)
+    parts.append(Section("coefficients", "Other coefficients of agreement", others))
     blocks = _main(findings, tables) + retests + [part for part in parts if part.blocks]
     return Section("agreement", "Agreement between raters", blocks)
 
@@ -120,7 +121,9 @@ def _sentence(table: RaterTable, lead: Value, raw: Value) -> str:
     if lead.value is None:
         return f"On {name}, {same}. {table.lead}: {lead.reason.lower()}"
     band = f", which is {reliability.koo_li(lead.value)}" if table.lead.startswith("ICC") else ""
-    return f"On {name}, agreement by {table.lead} was {cells.with_interval(lead)}{band}; {same}."
+    # Totals out of 100 seldom match to the point, which says nothing of how well raters agree.
+    exact = f"; {same}" * bool(table.outcome.levels)
+    return f"On {name}, agreement by {table.lead} was {cells.with_interval(lead)}{band}{exact}."
 
 
 def _alphas(tables: Tables) -> list[Block]:
@@ -161,7 +164,8 @@ def _gwet(tables: Tables) -> list[Block]:
         "Gwet's coefficients (95% CI).",
         ["Dimension", "AC1", "AC2, linear", "AC2, quadratic"],
         rows,
-        "These intervals are Gwet's own, and take responses to be independent.",
+        "These intervals are Gwet's own, and take responses to be independent, so they differ "
+        "from those of the main table, which resample cases.",
     )
 
 

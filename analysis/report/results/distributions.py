@@ -21,6 +21,7 @@ SYSTEMS_ACROSS = 4
 def section(findings: Findings) -> Section:
     counted = [o for o in findings.outcomes if o.levels and len(o.scores)]
     blocks = _figures(findings, counted) + _critical(findings) + _shares(findings, counted)
+    blocks += _before_adjudication(findings, counted)
     return Section("distributions", "How the scores fall", blocks)
 
 
@@ -121,6 +122,30 @@ def _shares(findings: Findings, outcomes: list[Outcome]) -> list[Block]:
             _interval_note(findings),
         )
     return tables
+
+
+def _before_adjudication(findings: Findings, outcomes: list[Outcome]) -> list[Block]:
+    def row(outcome: Outcome, label: str, level: float | None) -> list[Cell]:
+        both = outcome.ratings["score"], outcome.scores["score"]
+        at = [y.isna() if level is None else y == level for y in both]
+        return [label, *(tree.share(each.sum(), len(each)) for each in at)]
+
+    groups = [
+        (
+            o.name,
+            [row(o, o.label(level), level) for level in o.levels]
+            + [row(o, NA, None)] * bool(o.ratings["score"].isna().any()),
+        )
+        for o in outcomes
+        if findings.adjudicated and o in findings.detailed
+    ]
+    return cells.table(
+        "ratings_and_finals",
+        "Independent ratings beside final scores, over all systems, n (%).",
+        ["Level", "Ratings", "Final scores"],
+        cells.grouped(groups),
+        "Ratings include third ratings, and those of unfinished responses.",
+    )
 
 
 def _share_row(label: str, shares: dict[str, Level], systems: list[str]) -> list[Cell]:

@@ -1,5 +1,6 @@
 """The outcomes of a dataset and their comparisons, worked out once for every section."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 import pandas as pd
@@ -71,7 +72,17 @@ class Findings:
     @cached_property
     def measured(self) -> list[Outcome]:
         """The detailed outcomes that have an order and numbers to compare."""
-        return [outcome for outcome in self.detailed if outcome.ordered and len(outcome.numeric)]
+        return [
+            outcome
+            for outcome in self.detailed
+            if outcome.ordered and len(outcome.numeric)
+            if outcome is self.primary or not outcome.grades_harm
+        ]
+
+    def in_declared_order(self, rater_groups: Iterable[str]) -> list[str]:
+        declared = [name.casefold() for name in self.protocol.design.rater_groups]
+        order = {name: place for place, name in enumerate(declared)}
+        return sorted(rater_groups, key=lambda name: (order.get(name.casefold(), len(order)), name))
 
     @cached_property
     def _attempts(self) -> dict[Outcome, Comparison | str]:
@@ -105,6 +116,10 @@ class Findings:
         need(len(outcome.ratings), "there are no such ratings")
         need(len(scores), "no response has a final score yet")
         need(scores["score"].notna().any(), "no score is a number: each is N/A or incomplete")
+        need(
+            outcome is self.primary or not outcome.grades_harm,
+            "it is graded only where harm was found, so only its counts are given",
+        )
         threshold = outcome.compared_at
         need(
             outcome.ordered or threshold, "the levels have no order, so only their shares are given"

@@ -9,9 +9,9 @@ from analysis.report import tree
 from analysis.report.results import cells, rater_table
 from analysis.report.results.findings import Findings
 from analysis.report.results.outcomes import Outcome
-from analysis.report.tree import Block, Estimate, Figure, Intervals, Paragraph, Section
+from analysis.report.tree import Block, Cell, Estimate, Figure, Intervals, Paragraph, Section, Value
 from analysis.stats import classical, raters
-from analysis.stats.base import Undefined, need
+from analysis.stats.base import ALPHA, Undefined, need
 from analysis.stats.classical import Row
 from analysis.stats.comparison import Scores
 
@@ -19,7 +19,7 @@ MOST_DRAWN = 24
 MOST_GROUPS = 6
 
 
-def section(findings: Findings) -> Section:
+def sections(findings: Findings) -> list[Section]:
     found, blocks = {}, list[Block]()
     for outcome in findings.measured:
         try:
@@ -29,7 +29,10 @@ def section(findings: Findings) -> Section:
                 blocks.append(Paragraph(f"Leniency cannot be measured, because {reason}.", "note"))
     if findings.primary in found:
         blocks += _raters(findings.primary, found[findings.primary])
-    return Section("leniency", "Lenient and strict raters", blocks + _groups(found))
+    return [
+        Section("groups", "Groups of raters", _groups(findings, found)),
+        Section("leniency", "Lenient and strict raters", blocks),
+    ]
 
 
 def _leniency(findings: Findings, outcome: Outcome) -> pd.DataFrame:
@@ -82,11 +85,11 @@ def _raters(outcome: Outcome, people: pd.DataFrame) -> list[Block]:
     ]
 
 
-def _groups(found: dict[Outcome, pd.DataFrame]) -> list[Block]:
-    sections = []
+def _groups(findings: Findings, found: dict[Outcome, pd.DataFrame]) -> list[Block]:
+    sections, lead = [], list[Block]()
     for outcome, people in found.items():
         named = people[(people["group"] != "") & (people["shared"] > 0)]
-        largest = sorted(named["group"].value_counts().index[:MOST_GROUPS])
+        largest = findings.in_declared_order(named["group"].value_counts().index[:MOST_GROUPS])
         groups = {name: named[named["group"] == name] for name in largest}
         pairs = list(combinations(groups, 2))
         rows: cells.Rows = [
@@ -98,7 +101,9 @@ def _groups(found: dict[Outcome, pd.DataFrame]) -> list[Block]:
             for a, b in pairs
         ]
         sections.append((outcome.name, rows))
-    return cells.table(
+        if outcome is findings.primary and len(rows) == 1:
+            lead = _sentence(outcome, *pairs[0], rows[0][2])
+    return lead + cells.table(
         "rater_groups",
         "Groups of raters compared.",
         ["Groups", "Raters", "Difference (95% CI)", "t", "df", "p"],
@@ -106,6 +111,17 @@ def _groups(found: dict[Outcome, pd.DataFrame]) -> list[Block]:
         "Welch's t-test on the raters' distances from the average. Each rater counts once, "
         "however many ratings they gave. p is not adjusted for the number of rows.",
     )
+
+
+def _sentence(outcome: Outcome, first: str, second: str, gap: Cell) -> list[Block]:
+    if not isinstance(gap, Value) or gap.value is None or (p := gap.extra.get("p")) is None:
+        return []
+    verb = "differed" if p < ALPHA else "showed no clear difference"
+    text = (
+        f"On {outcome.name}, the {first} and {second} raters {verb}: the first less the second "
+        f"was {cells.with_interval(gap)} points, {tree.p_words(p)}."
+    )
+    return [Paragraph(text, "lead")]
 
 
 def _between(first: pd.DataFrame, second: pd.DataFrame) -> Row:

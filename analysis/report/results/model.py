@@ -13,21 +13,25 @@ from analysis.stats.multiplicity import bonferroni, holm
 TERMS = ["case", "case:system", "response", "rater", "rater:system", "residual"]
 
 
-def section(findings: Findings) -> Section:
+def notes(findings: Findings) -> list[Block]:
+    """How a model departs from the full one. These stay beside the results."""
     about: dict[str, list[str]] = {}
     for outcome, comparison in findings.comparisons.items():
         for note in comparison.notes:
             about.setdefault(note, []).append(outcome.name)
-    blocks: list[Block] = [
+    return [
         Paragraph(f"{cells.listed(names)}: {note[0].lower()}{note[1:]}", "note")
         for note, names in about.items()
     ]
+
+
+def section(findings: Findings) -> Section:
     contrasts = [
         (outcome.name, _contrasts(comparison))
         for outcome, comparison in findings.comparisons.items()
         if comparison.fit and outcome in findings.detailed
     ]
-    blocks += _variances(findings) + cells.table(
+    blocks = _variances(findings) + cells.table(
         "contrasts",
         "Contrasts from the mixed models, without Tukey's adjustment.",
         ["Systems", "Difference (95% CI)", "SE", "df", "p", "Holm p", "Bonferroni p"],

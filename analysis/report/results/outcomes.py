@@ -45,6 +45,7 @@ class Outcome:
     dimension: Dimension | None
     ratings: pd.DataFrame
     scores: pd.DataFrame  # What is compared: the final scores, or the ratings if there are none.
+    planned: bool = False  # The protocol names it as the primary outcome.
 
     @property
     def ordered(self) -> bool:
@@ -53,6 +54,12 @@ class Outcome:
     @property
     def is_checklist(self) -> bool:
         return self.dimension is not None and self.dimension.kind == "checklist"
+
+    @property
+    def grades_harm(self) -> bool:
+        """Its N/A only repeats that no harm was found, and its scores are of a selected few."""
+        dimension = self.dimension
+        return bool(dimension and dimension.role == "severity" and dimension.asked_when)
 
     def clipped(self, level: Level) -> Level:
         """Faults can take a checklist's score below 0. Only a mean is brought back into 0 to 1."""
@@ -102,14 +109,15 @@ class Outcome:
         """The threshold whose shares are compared, where means would say little.
 
         It is the critical score. If there is none, or no score lies on one side of it, it is the
-        first level worse than the usual one: a choice that does not look at the systems.
+        first level worse than the usual one: a choice that does not look at the systems. The
+        planned primary outcome keeps its critical score whatever the data.
         """
         scores, binary = self.numeric["score"], len(self.levels) == 2
         if not (self.levels and (self.ordered or binary)):
             return None
         if not headline.wants_shares(scores.to_numpy(), binary):
             return None
-        if self.critical and (binary or 0 < self.critical.marks(scores).mean() < 1):
+        if self.critical and (binary or self.planned or 0 < self.critical.marks(scores).mean() < 1):
             return self.critical
         worst_first = self.levels if self.better == "higher" else self.levels[::-1]
         usual = worst_first.index(scores.mode().iloc[0]) if len(scores) else 0
@@ -172,5 +180,6 @@ def build(protocol: Protocol, ratings: Sheet, finals: Sheet | None) -> list[Outc
             means = given.groupby("response", as_index=False)["score"].mean()
             frames = given, finals.rows.merge(means, on="response")
         scale = *protocol.range_of(part), dimension.better if dimension else "higher"
-        outcomes.append(Outcome(part.key, part.name, *scale, dimension, *frames))
+        planned = part.key == protocol.analysis.primary_outcome
+        outcomes.append(Outcome(part.key, part.name, *scale, dimension, *frames, planned))
     return outcomes

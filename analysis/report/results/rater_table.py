@@ -25,7 +25,8 @@ AC1, AC2 = "Gwet's AC1", "Gwet's AC2, linear"
 
 def independent(findings: Findings, outcome: Outcome) -> pd.DataFrame:
     """A third rating exists only because two differed, so it would bias agreement downwards."""
-    ratings = outcome.ratings if outcome.dimension else outcome.ratings.dropna(subset="score")
+    counts_na = outcome.dimension and not outcome.grades_harm
+    ratings = outcome.ratings if counts_na else outcome.ratings.dropna(subset="score")
     if findings.protocol.adjudication.rule == "two_then_third":
         return ratings[ratings["slot"] <= 2]
     return ratings
@@ -55,6 +56,7 @@ class RaterTable:
         """The scale's levels, and N/A if it can be or was given."""
         dimension = self.outcome.dimension
         possible = bool(dimension and (dimension.allow_na or dimension.asked_when))
+        possible &= not self.outcome.grades_harm
         return len(self.outcome.levels) + (possible or not self.numeric.all())
 
     @cached_property

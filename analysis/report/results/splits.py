@@ -11,7 +11,7 @@ from analysis.report.results.outcomes import Outcome
 from analysis.report.tree import Block, Cell, Estimate, Figure, Intervals, Paragraph, Section
 from analysis.stats import headline, ranks
 from analysis.stats.base import Undefined, need
-from analysis.stats.comparison import Comparison
+from analysis.stats.comparison import Comparison, Level
 
 RATER_GROUP = "rater_group"
 MOST_SUBGROUPS = 20
@@ -46,6 +46,20 @@ def section(findings: Findings, by: str) -> Section:
     except Undefined as reason:
         blocks = [Paragraph(f"There is no split by {name}, because {reason}.", "note")]
     return Section(f"split_{by}", title, blocks)
+
+
+def _measure(outcome: Outcome) -> str:
+    return outcome.name + f" scored {outcome.compared_at}" * (len(outcome.levels) == 2)
+
+
+def _summarised(outcome: Outcome, scores: pd.DataFrame) -> list[tuple[Level, Cell]]:
+    """A yes or no is given as a share: a mean of 0.00 would have no upper bound."""
+    threshold = outcome.compared_at if len(outcome.levels) == 2 else None
+    if threshold:
+        levels = headline.shares(scores, threshold.marks(scores["score"]))
+    else:
+        levels = headline.means(scores)
+    return [(level, cells.level_value(outcome, level, bool(threshold))) for level in levels]
 
 
 class _Split:
@@ -153,8 +167,7 @@ class _Split:
             rows: dict[str, dict[str, dict[Outcome, Cell]]] = {}
             for outcome in shown:
                 for value, scores in self.parts(outcome).items():
-                    for level in headline.means(scores):
-                        cell = cells.level_value(outcome, level, shares=False)
+                    for level, cell in _summarised(outcome, scores):
                         rows.setdefault(value, {}).setdefault(level.system, {})[outcome] = cell
             absent = cells.missing("there is no numeric score")
             groups: dict[str, cells.Rows] = {
@@ -163,10 +176,11 @@ class _Split:
                 ]
                 for value, by in rows.items()
             }
+            or_share = " or share" * any(len(outcome.levels) == 2 for outcome in shown)
             tables += cells.table(
                 f"split_{self.by}_others_{start // OUTCOMES_ACROSS + 1}",
-                f"Other outcomes by {self.name}: mean (95% CI).",
-                ["System", *(outcome.name for outcome in shown)],
+                f"Other outcomes by {self.name}: mean{or_share} (95% CI).",
+                ["System", *map(_measure, shown)],
                 cells.grouped(groups),
             )
         return tables

@@ -28,6 +28,7 @@ def section(findings: Findings) -> Section:
     main = {o: found for o, found in findings.comparisons.items() if o in findings.detailed}
     rest = {o: found for o, found in findings.comparisons.items() if o not in main}
     blocks += _levels(findings, main) + _differences(findings, main) + _tests(findings)
+    blocks += model.notes(findings)
     items = _levels(findings, rest, "item_") + _differences(findings, rest, "item_")
     parts = [distributions.section(findings), length.section(findings)]
     parts += [Section("items", "Each dimension", items), model.section(findings)]
@@ -126,22 +127,23 @@ def _difference_row(pair: Difference, shares: bool) -> list[Cell]:
 
 def _levels(findings: Findings, found: Comparisons, prefix: str = "") -> list[Block]:
     groups = [(heading(findings, o), level_rows(o, c)) for o, c in found.items()]
-    columns = ["System", "Mean or share (95% CI)", findings.unit.capitalize(), "Cases"]
+    kinds = {"share" if each.method == "shares" else "mean" for each in found.values()}
+    measure = " or ".join(sorted(kinds)).capitalize()
+    columns = ["System", f"{measure} (95% CI)", findings.unit.capitalize(), "Cases"]
     notes = ["Intervals allow for the scores of one case, or by one rater, being alike."]
     if any(o.dimension and len(o.numeric) < len(o.scores) for o in found):
         notes.append("N/A has no part in a mean, but counts in the total of a share.")
     if any(outcome.is_checklist for outcome in found):
         notes.append("A checklist's mean is clipped to 0 to 1. Scores and differences are not.")
-    return cells.table(
-        f"{prefix}scores", "Scores by system.", columns, cells.grouped(groups), *notes
-    )
+    caption = "Scores by system" + ", on each dimension" * bool(prefix)
+    return cells.table(f"{prefix}scores", caption, columns, cells.grouped(groups), *notes)
 
 
 def _differences(findings: Findings, found: Comparisons, prefix: str = "") -> list[Block]:
     groups = [(heading(findings, o), difference_rows(c)) for o, c in found.items()]
     return cells.table(
         f"{prefix}differences",
-        "Differences between systems.",
+        "Differences between systems" + ", on each dimension" * bool(prefix),
         ["Systems", "Difference (95% CI)", "p", "Cases"],
         cells.grouped(groups),
         "Intervals and p allow for all the pairs within one outcome. An interval that includes 0 "

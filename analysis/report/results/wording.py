@@ -1,6 +1,8 @@
 """The statistical methods in prose, for what was really run."""
 
-from analysis.report.results import agreement, cells
+import re
+
+from analysis.report.results import agreement, cells, published
 from analysis.report.results.findings import Findings
 from analysis.report.results.model import TERMS
 from analysis.report.results.outcomes import Outcome
@@ -28,6 +30,7 @@ ALONE = {
 
 def methods(findings: Findings) -> list[str]:
     paragraphs = [_outcomes(findings), _comparisons(findings), _agreement(findings)]
+    paragraphs += [_groups_and_splits(findings), published.methods(findings)]
     return [paragraph for paragraph in paragraphs if paragraph]
 
 
@@ -87,8 +90,22 @@ def _method(comparison: Comparison) -> str:
     return text + "; systems were compared with Tukey's adjustment" * bool(comparison.differences)
 
 
+def _groups_and_splits(findings: Findings) -> str:
+    parts = []
+    if len(set(findings.ratings.rows["rater_group"].unique()) - {""}) > 1:
+        parts.append(
+            "Groups of raters were compared by Welch's t-test on each rater's distance from the "
+            "average on the same responses."
+        )
+    if planned := findings.protocol.analysis.subgroups:
+        names = cells.listed(name.replace("_", " ") for name in planned)
+        parts.append(f"The protocol planned to split the results by {names}.")
+    return " ".join(parts)
+
+
 def _agreement(findings: Findings) -> str:
-    leads = dict.fromkeys(table.lead for table in agreement.tables_of(findings).values())
+    tables = agreement.tables_of(findings).values()
+    leads = dict.fromkeys(re.sub(r", (\w+)$", r" (\1)", table.lead) for table in tables)
     if not leads:
         return ""
     first_two = findings.protocol.adjudication.rule == "two_then_third"

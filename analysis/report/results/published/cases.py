@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.report import tree
+from analysis.report.participants import column_title, median_and_quartiles
 from analysis.report.results import cells
 from analysis.report.results.findings import Findings
 from analysis.report.tree import Block, Cell, Paragraph, Value
@@ -18,21 +19,24 @@ def characteristics(findings: Findings) -> list[Block]:
     """The groups are those of the first planned subgroup, or of a column named group."""
     cases, metadata = findings.dataset.cases, findings.dataset.metadata
     cases = cases[cases["excluded"] == ""]
-    columns = {name.casefold(): name for name in metadata}
+    known = {name.casefold(): name for name in metadata}
     wanted = [*findings.protocol.analysis.subgroups, "group"]
-    by = next((columns[name.casefold()] for name in wanted if name.casefold() in columns), None)
+    by = next((known[name.casefold()] for name in wanted if name.casefold() in known), None)
     groups = dict(list(cases[cases[by] != ""].groupby(by))) if by else {}
     if not 2 <= len(groups) <= MOST_GROUPS:
-        text = "Cases are not compared by group: that needs a planned subgroup, or a column named "
+        text = "Cases are not compared by group. Plan a subgroup, or give the cases a column named "
         return [Paragraph(text + f"“group”, with 2 to {MOST_GROUPS} values.", "note")]
+    assert by is not None
     rows: cells.Rows = []
     for name in (name for name in metadata if name != by):
         values = [part[name][part[name] != ""] for part in groups.values()]
-        rows += _characteristic(name, values, findings.dataset.seed)
+        rows += _characteristic(column_title(name), values, findings.dataset.seed)
+    sizes = {name: len(part) for name, part in groups.items()}
+    columns = [f"{name} (n = {n:,})" for name, n in [*sizes.items(), ("All", sum(sizes.values()))]]
     return cells.table(
         "case_characteristics",
-        f"Characteristics of the cases, by {by}.",
-        ["Characteristic", *(f"{name} (n = {len(part)})" for name, part in groups.items()), "p"],
+        f"Characteristics of the cases, by {by.replace('_', ' ')}.",
+        ["Characteristic", *columns, "p"],
         rows,
         "Numbers are compared by Welch's t-test (by ANOVA for more than two groups) and "
         "categories by Fisher's exact test, simulated for tables larger than 2 by 2.",
@@ -42,13 +46,11 @@ def characteristics(findings: Findings) -> list[Block]:
 def _characteristic(name: str, values: list[pd.Series], seed: int) -> cells.Rows:
     every = pd.concat(values)
     if every.nunique() > 2 and np.isfinite(pd.to_numeric(every, errors="coerce")).all():
-        numbers = [part.to_numpy(dtype=float) for part in values]
+        numbers = [part.to_numpy(dtype=float) for part in [*values, every]]
+        p = cells.computed("p", _test, numbers[:-1])
         return [
-            [
-                f"{name}, mean (SD)",
-                *map(_mean_and_sd, numbers),
-                *cells.computed("p", _test, numbers),
-            ]
+            [f"{name}, mean (SD)", *map(_mean_and_sd, numbers), *p],
+            [f"{name}, median (IQR)", *map(median_and_quartiles, [*values, every]), ""],
         ]
     if not 0 < every.nunique() <= MOST_CATEGORIES:
         return []
@@ -57,7 +59,8 @@ def _characteristic(name: str, values: list[pd.Series], seed: int) -> cells.Rows
     rows: cells.Rows = []
     for category, row in counts.iterrows():
         shares = [tree.share(n, len(part)) for n, part in zip(row, values, strict=True)]
-        rows.append([f"{name}: {category}", *shares, "" if rows else p[0]])
+        total = tree.share(row.sum(), len(every))
+        rows.append([f"{name}: {category}", *shares, total, "" if rows else p[0]])
     return rows
 
 

@@ -17,9 +17,7 @@ MOST_GROUPS = 3
 
 def groups_paired(findings: Findings) -> list[Block]:
     present = set(findings.ratings.rows["rater_group"].unique()) - {""}
-    declared = [name.casefold() for name in findings.protocol.design.rater_groups]
-    order = {name: place for place, name in enumerate(declared)}
-    names = sorted(present, key=lambda name: (order.get(name.casefold(), len(order)), name))
+    names = findings.in_declared_order(present)
     groups = {}
     for outcome in findings.measured if 1 < len(names) <= MOST_GROUPS else ():
         index = ["response", "system"]
