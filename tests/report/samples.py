@@ -87,7 +87,7 @@ def text_of(content, format):
     if format == "pdf":
         parts = [page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(content)]
         parts = [part.replace("\ufffe", "-") for part in parts]  # PDFium's hyphen at a line's end.
-        parts = [re.sub(r"\d+ of \d+\s*$", "", part) for part in parts]  # A page's number.
+        parts = [re.sub(r".*\d+ of \d+\s*$", "", part) for part in parts]  # The footer.
     elif format == "docx":
         parts = docx.Document(io.BytesIO(content)).element.xpath("//w:t/text()")
     elif format == "html":
