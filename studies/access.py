@@ -11,7 +11,6 @@ from django.http import Http404, HttpRequest, HttpResponseBase
 from clineval.accounts.models import User
 from clineval.accounts.sessions import LINKS
 from clineval.base.prepared import prepared
-from studies.errors import Refused
 from studies.models import Member, Study
 from studies.models.members import MemberQuerySet
 
@@ -83,10 +82,10 @@ def requires(*roles: str) -> Callable[[View], View]:
 
 
 def refuse_if_archived(request: HttpRequest, study: Study) -> None:
-    if study.state == Study.State.ARCHIVED and request.method not in ("GET", "HEAD"):
+    if request.method not in ("GET", "HEAD"):
         assert request.resolver_match
         if request.resolver_match.url_name not in OPEN_WHEN_ARCHIVED:
-            raise Refused("This study is archived, so nothing in it can change.")
+            study.refuse_if_archived()
 
 
 def requires_account(permission: str) -> Callable[[View], View]:

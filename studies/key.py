@@ -76,8 +76,7 @@ def unblind(study: Study, actor: Actor) -> None:
     current = Study.objects.lock(study.pk)
     if current.unblinded_at:
         raise Refused("This study is already unblinded.")
-    if current.state == Study.State.ARCHIVED:
-        raise Refused("This study is archived, so nothing in it can change.")
+    current.refuse_if_archived()
     if study.is_draft:
         raise Refused("A draft has nothing to unblind. Launch it first.")
     study.unblinded_at = timezone.now()

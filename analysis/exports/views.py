@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import redirect, render
-from django.utils.http import content_disposition_header
 
 from analysis.exports.codebook import HISTORY, TITLES, titles_for
 from analysis.exports.downloads import Export, audit_report
@@ -16,6 +15,7 @@ from analysis.report.tree import Figure
 from analysis.results import keeping
 from analysis.results.access import kept_for, shows_scores
 from analysis.results.selection import Selection
+from clineval.base.pages import attachment
 from studies import key
 from studies.models import Member
 
@@ -28,11 +28,7 @@ def _named(request: HttpRequest, viewer: Member) -> bool:
 
 
 def _file(chunks: Iterable[bytes], name: str, media_type: str) -> HttpResponseBase:
-    headers = {
-        "Content-Disposition": str(content_disposition_header(True, name)),
-        "Cache-Control": "no-store",
-    }
-    return StreamingHttpResponse(chunks, content_type=media_type, headers=headers)
+    return StreamingHttpResponse(chunks, content_type=media_type, headers=attachment(name))
 
 
 @shows_scores("admin")

@@ -1,4 +1,4 @@
-"""What every page uses: the form renderer, static files' addresses and paging."""
+"""What every page uses: the form renderer, static files' addresses, paging and downloads."""
 
 import hashlib
 from functools import cache
@@ -9,7 +9,8 @@ from django.contrib.staticfiles import finders
 from django.contrib.staticfiles.storage import StaticFilesStorage
 from django.core.paginator import Page, Paginator
 from django.forms.renderers import TemplatesSetting
-from django.http import HttpRequest
+from django.http import HttpRequest, QueryDict
+from django.utils.http import content_disposition_header
 
 
 class FormRenderer(TemplatesSetting):
@@ -32,3 +33,14 @@ def _version(name: str) -> str:
 
 def page_of(request: HttpRequest, rows: Any, size: int = 50) -> Page:
     return Paginator(rows, size).get_page(request.GET.get("page"))
+
+
+def number(data: QueryDict, name: str) -> int:
+    """An id or a place from a form or an address. Anything else is 0, which names no row."""
+    value = data.get(name, "")
+    return int(value) if value.isascii() and value.isdecimal() and len(value) < 16 else 0
+
+
+def attachment(name: str) -> dict[str, str]:
+    """The headers of a file to be saved under this name."""
+    return {"Content-Disposition": str(content_disposition_header(True, name))}

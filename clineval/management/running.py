@@ -57,7 +57,7 @@ class RunCommand(ClinEvalCommand):
         return self.start(study, plan, options["budget"])
 
     def _steer(self, study: Study, verb: str, budget: int | None) -> Run:
-        run = Run.objects.filter(study=study, kind=self.kind).order_by("pk").last()
+        run = actions.latest_run(study, self.kind)
         if run is None:
             raise Refused("This study has had no run yet.")
         actions.steer_run(run, COMMAND_LINE, verb, budget)

@@ -1,5 +1,4 @@
 from copy import copy
-from typing import cast
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -8,12 +7,12 @@ from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
-from clineval.accounts.models import User
 from generation.connections import actions
 from generation.connections.forms import ConnectionForm
 from generation.models import Connection
-from studies.access import requires_account
+from studies.access import account_of, requires_account
 from studies.errors import Refused
+from studies.forms import refusal_on
 from studies.jobs.views import as_job, is_posted
 
 
@@ -29,13 +28,10 @@ def connection(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     saved = get_object_or_404(Connection, pk=pk) if pk else None
     form = ConnectionForm(request.POST or None, copy(saved) if saved else Connection())
     if form.is_valid():
-        try:
+        with refusal_on(form):
             changed = actions.save_connection(
-                form.filled(), cast(User, request.user), form.new_key, form.cleaned_data["studies"]
+                form.filled(), account_of(request), form.new_key, form.cleaned_data["studies"]
             )
-        except Refused as refusal:
-            form.add_error(None, str(refusal))
-        else:
             messages.success(request, "Saved. Test it before a study relies on it.")
             if not (changed.for_every_study or changed.studies.exists()):
                 messages.warning(request, "No study may use it yet. Tick some below, and save.")
@@ -62,5 +58,5 @@ def test(request: HttpRequest, pk: int) -> HttpResponse:
 @requires_account("is_site_admin")
 @require_POST
 def remove(request: HttpRequest, pk: int) -> HttpResponse:
-    actions.remove_connection(get_object_or_404(Connection, pk=pk), cast(User, request.user))
+    actions.remove_connection(get_object_or_404(Connection, pk=pk), account_of(request))
     return redirect("connections")

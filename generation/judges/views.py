@@ -5,16 +5,18 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from clineval.base.pages import number
 from generation.judges import actions, gates, judging
 from generation.judges.forms import GateForm, JudgeForm
 from generation.judges.record import describe_judge, failures_of, scores_of
 from generation.models import Judge, Run
-from generation.requests import number
+from generation.runs.actions import latest_run
 from generation.runs.locking import may_run
 from generation.runs.progress import progress_of
 from generation.runs.views import StartPage
 from studies.access import requires
 from studies.errors import Refused
+from studies.forms import refusal_on
 from studies.jobs.views import as_job, in_a_large_study
 from studies.key import sees_systems
 from studies.models import Member
@@ -28,7 +30,7 @@ def judge_or_404(viewer: Member, pk: int) -> Judge:
 @requires("coordinator")
 def judges(request: HttpRequest, viewer: Member) -> HttpResponse:
     study = viewer.study
-    run = Run.objects.filter(study=study, kind=Run.Kind.JUDGING).order_by("pk").last()
+    run = latest_run(study, Run.Kind.JUDGING)
     found = actions.judges_of(study)
     calls = judging.calls_in_a_run(study) if found else 0
     rows = [
@@ -63,11 +65,9 @@ def judge(request: HttpRequest, viewer: Member, pk: int) -> HttpResponse:
     study, found = viewer.study, judge_or_404(viewer, pk)
     form = GateForm(request.POST or None, study)
     if sees_systems(study, viewer) and form.is_valid():
-        try:
+        with refusal_on(form):
             recipe = gates.add_gated_system(found, viewer, *form.chosen())
             return redirect("system", study.slug, recipe.pk)
-        except Refused as refusal:
-            form.add_error(None, str(refusal))
     context = {"judge": found, "details": describe_judge(found)}
     context["form"] = form if sees_systems(study, viewer) else None
     context |= {"begun": actions.has_begun(found), "is_open": may_run("judging", study.state)}
@@ -89,11 +89,9 @@ def edit(request: HttpRequest, viewer: Member, pk: int = 0) -> HttpResponse:
     name = source.name if pk else f"{source.name} (copy)" * bool(copied)
     form = JudgeForm(request.POST or None, study, source, name)
     if form.is_valid():
-        try:
+        with refusal_on(form):
             saved = actions.save_judge(study, viewer, *form.fill(source if pk else Judge()))
             return redirect("judge", study.slug, saved.pk)
-        except Refused as refusal:
-            form.add_error(None, str(refusal))
     title = f"Change {name}" if pk else "Add a judge"
     return render(request, "judges/form.html", {"form": form, "title": title})
 

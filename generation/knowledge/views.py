@@ -7,11 +7,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from clineval.base.pages import number
 from generation.knowledge import actions
 from generation.knowledge.reading import MAX_BYTES, SUFFIXES
 from generation.knowledge.search import index_of
 from generation.models import Document, KnowledgeBase
-from generation.requests import number
 from studies.access import requires
 from studies.jobs.views import as_job, is_posted, study_of
 from studies.jobs.work import report_progress

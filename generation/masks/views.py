@@ -2,10 +2,9 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from clineval.base.pages import page_of
+from clineval.base.pages import number, page_of
 from generation.masks import actions
 from generation.masks.forms import ReformatForm
-from generation.requests import number
 from studies import audit
 from studies.access import requires
 from studies.cases.showing import opening

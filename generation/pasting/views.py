@@ -7,12 +7,12 @@ from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
+from clineval.base.pages import number
 from generation.masks.actions import names_to_mask
 from generation.models import Recipe
 from generation.pasting import actions
 from generation.pasting.clipboard import to_markdown
 from generation.pasting.forms import PasteForm
-from generation.requests import number
 from generation.systems.views import recipe_or_404
 from studies.access import requires
 from studies.errors import Refused

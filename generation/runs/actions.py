@@ -22,6 +22,10 @@ MAX_BUDGET = 10**12
 QUEUED_AT_ONCE = 4_000
 
 
+def latest_run(study: Study, kind: Run.Kind) -> Run | None:
+    return Run.objects.filter(study=study, kind=kind).order_by("pk").last()
+
+
 def open_run(study: Study, kind: Run.Kind) -> Run | None:
     return Run.objects.filter(study=study, kind=kind, state__in=OPEN_STATES).first()
 

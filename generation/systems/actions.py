@@ -18,7 +18,7 @@ from studies.errors import Refused
 from studies.key import require_sight_of_systems, sees_key
 from studies.models import Response, Study
 from studies.protocol.design import Prompt
-from studies.responses.actions import add_systems
+from studies.responses.actions import add_systems, system_name
 from studies.tables.table import identity
 
 MAX_REPEATS = 20
@@ -60,7 +60,8 @@ def add_system(study: Study, actor: Actor, name: str, recipe: Recipe) -> Recipe:
     if recipe.repeats != 1:
         _require_key_for_repeats(study, actor)
     _check(recipe)
-    recipe.system = add_systems(study, actor, [_free_name(study, name)])[name.strip()]
+    name = _free_name(study, name)
+    recipe.system = add_systems(study, actor, [name])[name]
     recipe.save()
     return recipe
 
@@ -129,9 +130,7 @@ def _require_key_for_repeats(study: Study, actor: Actor) -> None:
 
 
 def _free_name(study: Study, name: str, own: int | None = None) -> str:
-    name = name.strip()
-    if not 0 < len(name) <= 200:
-        raise Refused("A system's name has 1 to 200 characters.")
+    name = system_name(name)
     if identity(name) in {identity(each.name) for each in study.systems.all() if each.pk != own}:
         raise Refused(f"This study already has a system called “{name}”.")
     return name

@@ -7,9 +7,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from clineval.base.pages import number
 from generation.models import Connection, Recipe
 from generation.prompts import PLAIN
-from generation.requests import number
 from generation.systems import actions
 from generation.systems.fields import known_fields
 from generation.systems.forms import SystemForm

@@ -11,6 +11,7 @@ from studies.errors import Refused
 from studies.key import sees_key
 from studies.models import Member, Study
 from studies.protocol.design import Prompt
+from studies.tables.limits import NAME_CHARACTERS
 
 
 class ModelForm(forms.Form):
@@ -44,7 +45,9 @@ class ModelForm(forms.Form):
 
 
 class SystemForm(ModelForm):
-    name = forms.CharField(max_length=200, help_text="For the report. Raters never see it.")
+    name = forms.CharField(
+        max_length=NAME_CHARACTERS, help_text="For the report. Raters never see it."
+    )
     source = forms.ChoiceField(
         label="Where do its answers come from?",
         choices=Recipe.Source.choices,

@@ -63,7 +63,7 @@ def plan_answers(study: Study, recipes: Sequence[Recipe], failures_only: bool = 
             if gate := gate_of(recipe):
                 plan_gate(plan, gate, recipe, [texts[case.pk] for case, _ in missing])
     plan.calls.sort(key=lambda call: (call.repeat, order[call.case_id]))
-    if held := study.cases.filter(needs_review=True, excluded_reason="").count():
+    if held := study.cases.held().count():
         plan.notes.append(f"Cases not sent until their likely identifiers are reviewed: {held:,}.")
     return plan
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from clineval.base.pages import page_of
+from clineval.base.pages import attachment, page_of
 from generation.models import Call
 from generation.prompts import response_text
 from generation.record import exchange_rows
@@ -66,7 +66,5 @@ def download(request: HttpRequest, viewer: Member) -> StreamingHttpResponse:
         for row in exchange_rows(viewer.study):
             yield json.dumps(row, ensure_ascii=False, default=str) + "\n"
 
-    name = f'attachment; filename="{viewer.study.slug}-calls.jsonl"'
-    return StreamingHttpResponse(
-        lines(), content_type="application/jsonl", headers={"Content-Disposition": name}
-    )
+    headers = attachment(f"{viewer.study.slug}-calls.jsonl")
+    return StreamingHttpResponse(lines(), content_type="application/jsonl", headers=headers)

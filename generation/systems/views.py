@@ -8,10 +8,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from clineval.base.pages import number
 from generation.knowledge.views import has_much_knowledge
 from generation.models import Recipe, Run
 from generation.record import describe
-from generation.requests import number
+from generation.runs.actions import latest_run
 from generation.runs.progress import progress_of
 from generation.runs.views import StartPage
 from generation.systems import generating
@@ -33,7 +34,7 @@ def recipe_or_404(viewer: Member, pk: int) -> Recipe:
 def systems(request: HttpRequest, viewer: Member) -> HttpResponse:
     study = viewer.study
     has_key = sees_key(study, viewer)
-    run = Run.objects.filter(study=study, kind=Run.Kind.ANSWERS).order_by("pk").last()
+    run = latest_run(study, Run.Kind.ANSWERS)
     rows = _rows(study, has_key)
     context = {
         "rows": rows,

@@ -13,7 +13,7 @@ from ratings.adjudication.voting import check_scores
 from ratings.models import Decision, Review
 from studies import audit
 from studies.errors import Refused
-from studies.models import Member, Study
+from studies.models import Member
 from studies.protocol import Protocol
 
 
@@ -63,8 +63,7 @@ def record_decision(
     study = coordinator.study
     review = Review.objects.lock(review_id)
     access.require_nothing_to_give(coordinator, review.case_id)
-    if study.state == Study.State.ARCHIVED:
-        raise Refused("This study is archived, so nothing in it can change.")
+    study.refuse_if_archived()
     if not (participants.strip() and reason.strip()):
         raise Refused("Say who took part, and why they decided as they did.")
     dossier = load_dossier(review)

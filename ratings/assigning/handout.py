@@ -38,10 +38,6 @@ def hand_out(roster: Roster, actor: Actor) -> list[GapRow]:
     return sum_up(roster.rules, items, _give(roster, roster.raters, items, actor))
 
 
-def study_reviews(study: Study) -> QuerySet[Review]:
-    return Review.objects.filter(study=study, purpose=Review.Purpose.STUDY)
-
-
 def short_of_raters(roster: Roster) -> list[Item]:
     """The responses that may need another rater."""
     study = roster.study
@@ -54,7 +50,7 @@ def short_of_raters(roster: Roster) -> list[Item]:
         states += [Review.State.RESOLVED] * (study.protocol.adjudication.rule == "none")
         seated &= Q(assignments__member__in=[rater.id for rater in roster.raters])
         wanted = max(1, len(roster.raters))
-    reviews = study_reviews(study).filter(state__in=states).values("pk")
+    reviews = Review.objects.of(study).filter(state__in=states).values("pk")
     short = reviews.annotate(raters=Count("assignments", filter=seated)).filter(raters__lt=wanted)
     rows = short.values_list("response", "versus", "needed")
     needed = {item_id(response, versus): count for response, versus, count in rows}
@@ -97,7 +93,7 @@ def unopened(study: Study, among: QuerySet[Response], but: Container[int] = ()) 
     # Chosen among the first responses to arrive, a few pairs would favour the quickest systems.
     if protocol.preferences and not (most and open_run(study, Run.Kind.ANSWERS)):
         answers = map(Answer._make, ratable.values_list("pk", "case", "system", "repeat"))
-        made = study_reviews(study).exclude(versus=None).values_list("response", "versus")
+        made = Review.objects.of(study).exclude(versus=None).values_list("response", "versus")
         pairs = choose_pairs((a for a in answers if a.case not in but), made, most, study.plan_seed)
         new |= {item_id(first.id, second.id): first.case for first, second in pairs}
     return {item: case for item, case in new.items() if case not in but}

@@ -12,6 +12,7 @@ from ratings.onboarding.importing import read_items
 from ratings.onboarding.marking import markable, percent_matching
 from studies.access import requires
 from studies.errors import Refused
+from studies.forms import refusal_on
 from studies.models import Member
 from studies.protocol import InvalidAnswers, Protocol
 from studies.protocol.criteria import read_criteria
@@ -26,14 +27,11 @@ def training_set(request: HttpRequest, viewer: Member) -> HttpResponse:
     upload = TrainingFileForm(*((request.POST, request.FILES) if request.method == "POST" else ()))
     if upload.is_valid():
         file = upload.cleaned_data["file"]
-        try:
+        with refusal_on(upload):
             check_file_size(file.size)
             added = training.add_items(
                 study, viewer, read_items(study.protocol, file.read(), file.name)
             )
-        except Refused as refusal:
-            upload.add_error(None, str(refusal))
-        else:
             messages.success(request, f"Added {counted(added, 'training item')}.")
             return redirect("training", study.slug)
     results = Standing.objects.filter(member__study=study).exclude(percent=None)

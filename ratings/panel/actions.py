@@ -35,8 +35,7 @@ def give_view(
     study = member.study
     referral = Referral.objects.select_for_update(no_key=True).get(pk=referral_id, study=study)
     access.require_nothing_to_give(member, referral.case_id)
-    if study.state == Study.State.ARCHIVED:
-        raise Refused("This study is archived, so nothing in it can change.")
+    study.refuse_if_archived()
     view = PanelView(referral=referral, member=member, is_verdict=is_verdict, upheld=upheld)
     view.severity, view.reason = (severity, "") if upheld else (None, reason)
     view.note = note.strip()

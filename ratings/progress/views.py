@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from clineval.accounts import mail
-from clineval.base.pages import page_of
+from clineval.base.pages import attachment, number, page_of
 from ratings.assigning.actions import extend
 from ratings.assigning.roster import count_by_member
 from ratings.models import Assignment, Review, Routing
@@ -90,8 +90,7 @@ def rater(request: HttpRequest, viewer: Member, pk: int) -> HttpResponse:
 @require_POST
 @requires("coordinator")
 def remind(request: HttpRequest, viewer: Member) -> HttpResponse:
-    chosen = request.POST.get("rater", "")
-    only = [int(chosen)] if chosen.isdecimal() and len(chosen) < 12 else None
+    only = [number(request.POST, "rater")] if request.POST.get("rater") else None
     sent, skipped = reminders.remind(viewer.study, viewer, only)
     text = f"Sent {counted(sent, 'reminder')}."
     if skipped:
@@ -105,8 +104,9 @@ def hours(request: HttpRequest, viewer: Member) -> HttpResponse:
     study = viewer.study
     worked = seconds_worked(study)
     done = count_by_member(worked, Assignment.State.DONE)
-    response = HttpResponse("\ufeff", content_type="text/csv; charset=utf-8")
-    response["Content-Disposition"] = f'attachment; filename="{study.slug}-hours.csv"'
+    response = HttpResponse(
+        "\ufeff", "text/csv; charset=utf-8", headers=attachment(f"{study.slug}-hours.csv")
+    )
     writer = csv.writer(response)
     writer.writerow(
         ["rater", "name", "email", "ratings", "rating_hours", "training_hours", "hours"]

@@ -6,6 +6,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from clineval.base.pages import attachment
 from studies import audit
 from studies.access import requires
 from studies.editor import actions
@@ -107,7 +108,7 @@ def download(request: HttpRequest, viewer: Member, number: int | None = None) ->
     return HttpResponse(
         write_protocol(protocol),
         content_type="application/yaml; charset=utf-8",
-        headers={"Content-Disposition": f'attachment; filename="{name}"'},
+        headers=attachment(name),
     )
 
 

@@ -5,6 +5,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from clineval.base.evidence import AppendOnly
+from studies.errors import Refused
 from studies.protocol import Protocol, parse_protocol
 
 # By hash, so that an entry never goes stale and a request need not load the document.
@@ -92,6 +93,10 @@ class Study(models.Model):
     @property
     def is_over(self) -> bool:
         return self.state in (self.State.CLOSED, self.State.ARCHIVED)
+
+    def refuse_if_archived(self) -> None:
+        if self.state == self.State.ARCHIVED:
+            raise Refused("This study is archived, so nothing in it can change.")
 
 
 class ProtocolVersion(AppendOnly):

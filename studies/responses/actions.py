@@ -33,6 +33,13 @@ class AddedResponses:
     masked: int = 0
 
 
+def system_name(typed: str) -> str:
+    name = " ".join(typed.split())
+    if not 0 < len(name) <= limits.NAME_CHARACTERS:
+        raise Refused(f"A system's name has 1 to {limits.NAME_CHARACTERS} characters.")
+    return name
+
+
 @transaction.atomic
 def add_systems(study: Study, actor: Actor, names: Iterable[str]) -> dict[str, System]:
     """The system of each name, in any letter case; those that are new are added."""
@@ -40,12 +47,10 @@ def add_systems(study: Study, actor: Actor, names: Iterable[str]) -> dict[str, S
     systems = {identity(system.name): system for system in study.systems.all()}
     before, found = len(systems), {}
     for name in dict.fromkeys(names):
-        if not 0 < len(name.strip()) <= limits.NAME_CHARACTERS:
-            raise Refused(f"A system's name has 1 to {limits.NAME_CHARACTERS} characters.")
         if identity(name) not in systems:
             if len(systems) >= MOST_SYSTEMS:
                 raise Refused(f"A study has at most {MOST_SYSTEMS} systems. Is the column right?")
-            systems[identity(name)] = study.systems.create(name=" ".join(name.split()))
+            systems[identity(name)] = study.systems.create(name=system_name(name))
         found[name] = systems[identity(name)]
     if len(systems) > before:
         if not current.is_draft:

@@ -133,6 +133,8 @@ def test_a_system_that_only_failed_can_be_mended(connection, model_server):
     model_server.queue(Error(404))
     assert run_to_end(study).state == "stopped"
     recipe.model = "right"
+    with pytest.raises(Refused, match="1 to 100 characters"):
+        change_system(recipe, COMMAND_LINE, "n" * 101)
     change_system(recipe, COMMAND_LINE, recipe.name)
     run_to_end(study)
     assert [request.body["model"] for request in model_server.requests] == ["m", "right"]

@@ -8,6 +8,7 @@ from django import forms
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 
+from clineval.base.pages import number
 from clineval.site.records import trail
 from studies.access import requires, requires_account
 from studies.key import sees_key
@@ -61,8 +62,7 @@ def site_trail(request: HttpRequest) -> HttpResponse:
 
 
 def _page(request: HttpRequest, study: Study | None, *, in_full: bool) -> HttpResponse:
-    filters, after = TrailFilter(study, request.GET), request.GET.get("after", "")
-    after_id = int(after) if after.isdecimal() and len(after) < 19 else 0
+    filters, after_id = TrailFilter(study, request.GET), number(request.GET, "after")
     events = filters.search().events(PAGE + 1, after_id) if filters.is_valid() else []
     codes = trail.codes_in(study)
     rows: list[dict[str, Any]] = [
