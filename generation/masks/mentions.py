@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from generation.masks.actions import names_to_mask
 from studies.key import sees_key
 from studies.models import Member
-from studies.responses.masking import PLACEHOLDER, mask_every_mention
+from studies.responses.masking import PLACEHOLDER, mask_well_known
 
 Masker = Callable[[str], str]
 
@@ -33,7 +33,7 @@ def masker(names: Iterable[str]) -> Masker:
         if not text:
             return text
         parts = _MEDICINE.split(text)
-        parts[::2] = [mask_every_mention(own.sub(PLACEHOLDER, part), ()) for part in parts[::2]]
+        parts[::2] = [mask_well_known(own.sub(PLACEHOLDER, part)) for part in parts[::2]]
         return "".join(parts)
 
     return masked
@@ -52,7 +52,7 @@ def _forms(name: str) -> Iterator[str]:
 
 
 def _is_well_known(word: str) -> bool:
-    return any(mask_every_mention(w, ()) == PLACEHOLDER for w in (word.title(), word.upper()))
+    return any(mask_well_known(w) == PLACEHOLDER for w in (word.title(), word.upper()))
 
 
 def masker_for(viewer: Member) -> Masker:

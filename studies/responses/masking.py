@@ -101,11 +101,8 @@ def mask_all(texts: Sequence[str], names: tuple[str, ...]) -> list[str]:
     return shown
 
 
-def mask_every_mention(text: str, names: Iterable[str]) -> str:
-    """For what people type about a response. "Gemini repeats itself" is no self-introduction."""
-    own = sorted({name.strip() for name in names if len(name.strip()) > 1}, key=len, reverse=True)
-    if own:
-        text = re.sub(rf"(?i){_START}(?:{'|'.join(map(re.escape, own))}){_END}", PLACEHOLDER, text)
+def mask_well_known(text: str) -> str:
+    """Every mention of a well-known model or maker, whoever is speaking."""
     return name_pattern(())[0].sub(PLACEHOLDER, text)
 
 

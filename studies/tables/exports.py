@@ -24,7 +24,7 @@ HOUSEKEEPING = {
     LABEL_STUDIO: re.compile(r"annotation id|lead time|(created|updated) at|agreement"),
 }
 #: Qualtrics marks previews, tests and spam in `Status`, by number or by label.
-_NOT_REAL = {"1", "2", "8", "9", "12", "17", "survey preview", "survey test", "spam"}
+_NOT_REAL = re.compile(r"(?i)1|2|8|9|12|17|.*\b(preview|test|spam)")
 
 
 def recognise(table: Table) -> Table:
@@ -64,7 +64,7 @@ def _qualtrics(table: Table, headings: list[str]) -> None:
         table.rows.pop(0)
     if "status" in headings:
         status = headings.index("status")
-        real = [row for row in table.rows if row[1][status].casefold() not in _NOT_REAL]
+        real = [row for row in table.rows if not _NOT_REAL.fullmatch(row[1][status])]
         if dropped := len(table.rows) - len(real):
             table.notes.append(f"{counted(dropped, 'row')} marked preview, test or spam left out.")
         table.rows = real

@@ -93,7 +93,8 @@ RATING_LAYOUTS = {
     "qualtrics.csv": "Status,RecordedDate,ResponseId,ExternalReference,system,1_Q1,1_Q2\n"
     "Type,Recorded,Response ID,Reference,system,Rate the accuracy.,Relevance\n"
     + ",".join(['"{""ImportId"":""x""}"'] * 7)
-    + "\n0,2020-01-01,R_1,Rater 1,A,5,4\n1,2020-01-01,R_2,Rater 1,A,1,1\n0,2020-01-01,R_3,Rater 2,A,3,2",
+    + "\n0,2020-01-01,R_1,Rater 1,A,5,4\n1,2020-01-01,R_2,Rater 1,A,1,1\n0,2020-01-01,R_3,Rater 2,A,3,2"
+    + "\nOffline Survey Preview,2020-01-01,R_4,Rater 2,A,1,1",
     "label studio.csv": "id,annotation_id,annotator,lead_time,model,accuracy,relevance\n"
     '1,8,Rater 1,2.5,A,"[{""rating"": 5}]",4\n1,9,Rater 2,1.5,A,"[{""rating"": 3}]",2',
     "label studio.json": json.dumps(
