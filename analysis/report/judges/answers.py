@@ -6,8 +6,8 @@ import pandas as pd
 from analysis.report import tree
 from analysis.report.data import RESPONSE, Dataset
 from analysis.report.results import cells, preferences
+from analysis.report.results.axes import Axis, axes_of, both_ways
 from analysis.report.results.categories import rate_cells
-from analysis.report.results.preferences import Axis, axes_of, both_ways
 from analysis.report.tree import Block, Cell
 from analysis.stats.base import Undefined
 from analysis.stats.preferences import left_share, rate

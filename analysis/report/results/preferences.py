@@ -1,8 +1,6 @@
 """Side-by-side preferences: who won, how strong each system is, and whether the side mattered."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import cached_property
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
@@ -12,13 +10,12 @@ from analysis.report import tree
 from analysis.report.data import RESPONSE, Dataset
 from analysis.report.results import cells
 from analysis.report.results.answer import NOT_EQUIVALENCE
+from analysis.report.results.axes import Axis, axes_of, win_rate
 from analysis.report.results.categories import AGREEMENT, agreement_cells, rate_cells
 from analysis.report.tree import Block, Cell, Estimate, Figure, Intervals, Paragraph, Section
 from analysis.stats.base import ALPHA, Undefined
-from analysis.stats.clustered import ONE_CASE
 from analysis.stats.multiplicity import holm
-from analysis.stats.preferences import BradleyTerry, Rate, Strength, left_share, rate
-from studies.protocol import Dimension
+from analysis.stats.preferences import Rate, left_share
 from studies.words import counted
 
 MOST_SUBGROUPS = 20
@@ -31,58 +28,6 @@ METHODS = (
     "systems were adjusted by Bonferroni's method. The pull of the left side was estimated from "
     "pairs of systems that were seen in both orders."
 )
-
-
-def both_ways(frame: pd.DataFrame) -> pd.DataFrame:
-    """Each comparison twice, so that every system's are all under `system`."""
-    turned = frame.assign(system=frame["versus"], versus=frame["system"], won=1 - frame["won"])
-    return pd.concat([frame, turned], ignore_index=True)
-
-
-def _won(frame: pd.DataFrame, tests: int = 1) -> Rate:
-    return rate(frame, frame["won"].to_numpy(), tests=tests)
-
-
-class Axis:
-    """One dimension's comparisons. Systems are in order of their win rates, the best first."""
-
-    def __init__(self, dimension: Dimension, frame: pd.DataFrame) -> None:
-        self.name, self.key, self.frame = dimension.name, dimension.key, frame
-        self.sides = both_ways(frame)
-        self.own = dict(list(self.sides.groupby("system")))
-        rates = {system: _won(own) for system, own in self.own.items()}
-        self.rates = dict(sorted(rates.items(), key=lambda pair: -round(pair[1].value, 12)))
-        met = dict(list(self.sides.groupby(["system", "versus"])))
-        self.met = {pair: met[pair] for pair in combinations(self.rates, 2) if pair in met}
-        self.duels = {pair: _won(own, len(self.met)) for pair, own in self.met.items()}
-
-    @property
-    def p(self) -> float | None:
-        return min((duel.p for duel in self.duels.values() if duel.p is not None), default=None)
-
-    @cached_property
-    def model(self) -> BradleyTerry | Undefined:
-        try:
-            return BradleyTerry(self.frame)
-        except Undefined as reason:
-            return reason
-
-    def fitted(self, estimate: Callable[[BradleyTerry], Strength]) -> list[Cell]:
-        """The estimate with its interval, and its p."""
-        if isinstance(self.model, Undefined):
-            return [cells.missing(self.model)] * 2
-        found = estimate(self.model)
-        why = f"{ONE_CASE} or every comparison is a tie"
-        value = tree.number(found.value, found.low, found.high, reason=cells.no_interval(why))
-        p = cells.missing(why) if found.p is None else tree.p_value(found.p)
-        return [replace(value, extra={"se": found.se}), p]
-
-
-def axes_of(dataset: Dataset, table: pd.DataFrame) -> list[Axis]:
-    protocol, answered = dataset.protocol, table[table["won"].notna()]
-    frames = dict(list(answered.groupby("dimension")))
-    asked = sorted(protocol.preferences, key=lambda d: d.key != protocol.analysis.primary_outcome)
-    return [Axis(each, frames[each.key]) for each in asked if each.key in frames]
 
 
 def section(dataset: Dataset, by: Sequence[str]) -> Section:
@@ -232,7 +177,7 @@ def _sides(dataset: Dataset, axes: list[Axis]) -> tuple[list[Block], list[Block]
         sides = axis.sides.merge(words).merge(others)
         longer = sides[sides["words"] > sides["other_words"]]
         length = (
-            rate_cells(_won(longer))[0]
+            rate_cells(win_rate(longer))[0]
             if len(longer)
             else cells.missing("no lengths differ or are known")
         )
@@ -287,7 +232,7 @@ def _splits(dataset: Dataset, axis: Axis, by: Sequence[str]) -> list[Block]:
         shown = sorted(values.value_counts().index[:MOST_SUBGROUPS])
         groups = {
             value or "Not given": [
-                [system, *_tally(own), rate_cells(_won(own))[0]]
+                [system, *_tally(own), rate_cells(win_rate(own))[0]]
                 for system, own in sides[values == value].groupby("system")
             ]
             for value in shown
