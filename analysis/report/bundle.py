@@ -1,29 +1,40 @@
 """Reads a replication bundle back, so that its numbers can be computed with no study or server."""
 
 import csv
-import io
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from pydantic import BaseModel, ValidationError
 
 from analysis.exports.codebook import CLINICAL, COLUMNS, DataTable, Row
 from analysis.report.assembling import FILES, assemble
+from analysis.report.data import COLUMNS as DATASET_COLUMNS
 from analysis.report.data import RESPONSE, Dataset, StudyRecord
 from analysis.report.phrases import response_name
 from studies.errors import Refused
+from studies.protocol import NA
 from studies.protocol.files import read_protocol
+from studies.tables import table
+from studies.tables.delimited import each_row
 from studies.tables.formulas import unguarded
+from studies.tables.header import ROWS_SEARCHED, is_summary
+from studies.tables.problems import BadFile, Problem, quoted
+from studies.tables.scale import number
+from studies.tables.text import decoded
+from studies.tables.vocabulary import OUTCOMES
 
 VERSION = 1
 MOST_BYTES = 2 * 1024**3
 LONGEST_CELL = 20_000_000
 NO_TEXT = "The bundle holds no clinical text, so nothing is quoted and readability is not scored."
+OTHER_PROTOCOL = "The bundle's protocol.yaml differs from the protocol that the study recorded."
 
 
 class About(BaseModel):
@@ -57,14 +68,19 @@ def _read(archive: zipfile.ZipFile) -> Dataset:
         raise Refused("It has no study.json.")
     folder = zipfile.Path(archive, first.removesuffix("study.json"))
     about = _about(archive.read(first))
-    protocol = read_protocol(_file(folder, "protocol.yaml").read_bytes())
+    source = _file(folder, "protocol.yaml").read_bytes()
     try:
-        dataset = assemble(partial(_table, folder), protocol, about.seed, about.record)
-    except ValueError as error:
-        raise Refused(f"A column of numbers holds something else ({error}).") from None
+        protocol = read_protocol(source)
+    except Refused as refusal:
+        raise Refused(f"protocol.yaml: {refusal}") from None
+    dataset = assemble(partial(_table, folder), protocol, about.seed, about.record)
     _check_scores(dataset)
     _check_rows(dataset)
-    return dataset if about.clinical_text else replace(dataset, notes=[NO_TEXT])
+    _check_responses(dataset)
+    notes = [] if about.clinical_text else [NO_TEXT]
+    if about.record.protocol_hash not in ("", protocol.hash()):
+        notes.append(OTHER_PROTOCOL)
+    return replace(dataset, notes=notes) if notes else dataset
 
 
 def _about(content: bytes) -> About:
@@ -86,24 +102,61 @@ def _file(folder: zipfile.Path, name: str) -> zipfile.Path:
 
 
 def _table(folder: zipfile.Path, name: str) -> DataTable:
+    """A table as ClinEval wrote it, or as a spreadsheet has saved it again."""
     rows = _rows(_file(folder, f"{name}.csv"))
-    columns = next(rows, [])
-    if missing := [column for column in COLUMNS[name] if column not in {*columns, *CLINICAL}]:
-        raise Refused(f"{name}.csv has no column “{missing[0]}”. Was it saved by another program?")
-    return DataTable(name, dict.fromkeys(columns, ""), rows)
+    needed = [column for column in COLUMNS[name] if column not in CLINICAL]
+    columns = _headings(name, rows, needed)
+    types = DATASET_COLUMNS[next(key for key, file in FILES.items() if file == name)]
+    numbers = [
+        (index, types[column])
+        for index, column in enumerate(columns)
+        if not isinstance(types.get(column, ""), str)
+    ]
+    return DataTable(name, dict.fromkeys(columns, ""), _checked(name, rows, columns, numbers))
 
 
-def _rows(file: zipfile.Path) -> Iterator[Row]:
+def _rows(file: zipfile.Path) -> Iterator[table.Row]:
     csv.field_size_limit(LONGEST_CELL)
-    with io.TextIOWrapper(file.open("rb"), encoding="utf-8-sig", newline="") as text:
-        width = None
-        try:
-            for number, row in enumerate(filter(None, csv.reader(text, strict=True)), 1):
-                if len(row) != (width := width or len(row)):
-                    raise Refused(f"Row {number} of {file.name} has {len(row)} cells, not {width}.")
-                yield [unguarded(cell) for cell in row]
-        except (csv.Error, UnicodeDecodeError) as error:
-            raise Refused(f"{file.name} is not CSV in UTF-8 ({error}).") from None
+    if (text := decoded(file.read_bytes())) is None:
+        raise Refused(f"The text encoding of {file.name} is not known. Save it as CSV UTF-8.")
+    try:
+        yield from each_row(text) if text.strip() else ()
+    except BadFile as bad:
+        raise Refused(f"{file.name}: {bad}") from None
+
+
+def _headings(name: str, rows: Iterator[table.Row], needed: list[str]) -> list[str]:
+    spelt, missing = {table.plain(column): column for column in COLUMNS[name]}, needed
+    for _, cells in islice(rows, ROWS_SEARCHED):
+        # Metadata may be called "Text", beside the table's own "text".
+        own = {key: column for key, column in spelt.items() if column not in cells}
+        columns = [own.get(table.plain(cell[:100]), unguarded(cell)) for cell in cells]
+        missing = min(missing, [column for column in needed if column not in columns], key=len)
+        if not missing:
+            return columns[: max(index for index, name in enumerate(columns, 1) if name)]
+    raise Refused(f"{name}.csv has no column “{missing[0]}”.")
+
+
+def _checked(
+    name: str, rows: Iterator[table.Row], columns: list[str], numbers: list[tuple[int, object]]
+) -> Iterator[Row]:
+    for row, cells in rows:
+        if is_summary(cells):
+            continue
+        if len(cells) < len(columns) or any(cells[len(columns) :]):
+            raise Refused(f"Row {row} of {name}.csv has {len(cells)} cells, not {len(columns)}.")
+        values: list[Any] = list(map(unguarded, cells[: len(columns)]))
+        for index, like in numbers:
+            value = values[index] = _number(values[index])
+            if value is None and isinstance(like, float) and cells[index] in ("", NA):
+                continue
+            if not isinstance(value, int | type(like)):
+                place = Problem("", row=row, column=columns[index]).place
+                raise Refused(f"{name}.csv: {place}: {quoted(cells[index])} is not a number.")
+        yield values
+
+
+_number = lru_cache(maxsize=4096)(number)
 
 
 def _check_scores(dataset: Dataset) -> None:
@@ -133,19 +186,30 @@ def _check_scores(dataset: Dataset) -> None:
                 )
 
 
+def _check_responses(dataset: Dataset) -> None:
+    """Any outcome but "answered" counts as a failure, so a misspelt one would change the result."""
+    outcomes = {outcome.replace("_", " ") for outcome in OUTCOMES.values()}
+    if unknown := set(dataset.responses["outcome"]) - outcomes:
+        known = ", ".join(sorted(outcomes))
+        raise Refused(f"responses.csv has the outcome {quoted(min(unknown))}. It takes {known}.")
+    unknown = set(dataset.responses["case"]) - set(dataset.cases["case"])
+    if unknown and not (dataset.record and dataset.record.interim):
+        raise Refused(f"responses.csv has case {quoted(min(unknown))}, but cases.csv lacks it.")
+
+
 def _check_rows(dataset: Dataset) -> None:
     keys = {"responses": [], "ratings": ["rater", "dimension"], "finals": ["dimension"]}
     keys |= {"ticks": ["rater", "dimension", "item"], "guesses": ["rater"]}
     keys["preferences"] = ["versus", "rater", "dimension"]
     keys["judge_scores"] = ["judge", "run", "dimension"]
     for name, more in keys.items():
-        table = getattr(dataset, name)
-        found = table.merge(dataset.responses[RESPONSE].drop_duplicates(), "left", indicator=True)
+        given = getattr(dataset, name)
+        found = given.merge(dataset.responses[RESPONSE].drop_duplicates(), "left", indicator=True)
         faults = {
-            "twice": table.duplicated(RESPONSE + more),
+            "twice": given.duplicated(RESPONSE + more),
             "but responses.csv lacks it": found["_merge"] != "both",
         }
         for fault, rows in faults.items():
             if rows.any():
-                response = response_name(table[rows].iloc[0])
+                response = response_name(given[rows].iloc[0])
                 raise Refused(f"{FILES[name]}.csv has “{response}” {fault}.")

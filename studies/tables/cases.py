@@ -86,10 +86,11 @@ class CaseReader:
         if known and given and known != given and identity(known) != identity(given):
             pairs = enumerate(zip_longest(known, given))
             start = max(next(index for index, (a, b) in pairs if a != b) - 30, 0)
+            here, there = (quoted("…" * bool(start) + text[start:]) for text in (given, known))
             raise self.sheet.bad(
                 column,
-                f"Case {quoted(case.code)} has {quoted(given[start:])} here, "
-                f"but {quoted(known[start:])} earlier (it starts in {case.place}).",
+                f"Case {quoted(case.code)} has {here} here, "
+                f"but {there} earlier (it starts in {case.place}).",
             )
         return known or given
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Iterator
 
 from studies.tables import limits
 from studies.tables.problems import BadFile, Problem
@@ -18,6 +19,17 @@ _DECLARED = re.compile(r'"?sep=(.)"?[\r\n]+', re.IGNORECASE)
 
 
 def read_rows(text: str) -> list[Row]:
+    rows: list[Row] = []
+    width = 0
+    for row in each_row(text):
+        if len(row[1]) > width or len(rows) % 1000 == 0:
+            width = max(width, len(row[1]))
+            check_size(len(rows), width)
+        rows.append(row)
+    return rows
+
+
+def each_row(text: str) -> Iterator[Row]:
     """The rows that hold anything, numbered as a spreadsheet would show them."""
     if (null := text.find("\0")) >= 0:
         line = text.count("\n", 0, null) + 1
@@ -28,20 +40,18 @@ def read_rows(text: str) -> list[Row]:
         separator, text = declared[1], text[declared.end() :]
     else:
         separator = _separator(text)
-    lines = io.StringIO(text, newline="")
+    # Not StringIO, which would hold four bytes for every character.
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
     reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True)
-    rows: list[Row] = []
-    number = width = 0
+    number = 0
     try:
         for number, cells in enumerate(reader, 1):
-            if len(cells) > width or number % 1000 == 0:
-                width = max(width, len(cells))
-                check_size(len(rows), width)
+            if len(cells) > limits.COLUMNS:
+                check_size(0, len(cells))
             if any(cells := [tidy(cell) for cell in cells]):
-                rows.append((number, cells))
+                yield number, cells
     except csv.Error as error:
         raise BadFile(Problem(_explain(error), row=number + 1)) from error
-    return rows
 
 
 def _separator(text: str) -> str:

@@ -7,11 +7,14 @@ from typing import NamedTuple
 
 from studies.tables.exports import REDCAP
 from studies.tables.problems import BadFile
+from studies.tables.scale import number
 from studies.tables.table import Table, plain
 from studies.tables.vocabulary import DICTIONARY_HEADINGS
 
 _BUILT_IN = {"yesno": "1, Yes | 0, No", "truefalse": "1, True | 0, False"}
-_COMPLETE = "2"
+#: These keep a formula, a query or the ends of a slider where the others keep their choices.
+_NO_CHOICES = ("calc", "slider", "sql", "text", "file")
+_COMPLETE = 2
 
 
 class Field(NamedTuple):
@@ -43,6 +46,15 @@ def describe(tables: list[Table], dictionary: Table) -> None:
         table.titles = {name: field.label for name, field in known.items() if field.label}
         table.codes = {name: field.codes for name, field in known.items() if field.codes}
         table.identifying = {name for name, field in known.items() if field.is_identifier}
+        for name, codes in table.codes.items():
+            _spell_codes(table, table.columns.index(name), codes)
+
+
+def _spell_codes(table: Table, index: int, codes: dict[str, str]) -> None:
+    """Other programs write the code 1 as 1.0."""
+    for _, cells in table.rows:
+        if cells[index] not in codes and (whole := str(number(cells[index]))) in codes:
+            cells[index] = whole
 
 
 def _fields(dictionary: Table) -> dict[str, Field]:
@@ -53,8 +65,7 @@ def _fields(dictionary: Table) -> dict[str, Field]:
         name, form, kind, label, choices, identifier = (
             next((row[each] for each in names if each in row), "") for names in DICTIONARY_HEADINGS
         )
-        if kind not in ("radio", "dropdown", "checkbox"):  # Others keep a formula there.
-            choices = _BUILT_IN.get(kind, "")
+        choices = "" if plain(kind) in _NO_CHOICES else _BUILT_IN.get(plain(kind), choices)
         pairs = (each.partition(",") for each in re.split(r"[|\n]", choices))
         codes = {code.strip(): _words(text) for code, _, text in pairs if _words(text)}
         fields[name.lower()] = Field(form, _words(label), codes, identifier.lower() == "y")
@@ -89,7 +100,7 @@ def _ticked(table: Table, boxes: dict[int, str], form: str) -> list[str]:
     status = f"{form}_complete"
     done = table.columns.index(status) if status in table.columns else None
     return [
-        "; ".join(code for index, code in boxes.items() if cells[index] == "1")
-        or ("None" if done is not None and cells[done] == _COMPLETE else "")
+        "; ".join(code for index, code in boxes.items() if number(cells[index]) == 1)
+        or ("None" if done is not None and number(cells[done]) == _COMPLETE else "")
         for _, cells in table.rows
     ]

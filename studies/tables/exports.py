@@ -17,9 +17,9 @@ HOUSEKEEPING = {
         r"|(.* )?(complete|timestamp)( \d+)?"
     ),
     QUALTRICS: re.compile(
-        r"(start|end|recorded) date|status|ip ?address|progress|duration in seconds|finished"
-        r"|response id|recipient .*|external (data )?reference|location .*|distribution channel"
-        r"|user language|.* topics"
+        r"(start|end|recorded) ?date|status|ip ?address|progress|duration in seconds|finished"
+        r"|response ?id|recipient.*|external ?(data ?)?reference|location ?l.*"
+        r"|distribution ?channel|user ?language|.* topics"
     ),
     LABEL_STUDIO: re.compile(r"annotation id|lead time|(created|updated) at|agreement"),
 }
@@ -32,13 +32,17 @@ def recognise(table: Table) -> Table:
     headings = [plain(column) for column in table.columns]
     if table.source:
         return table
-    if {"response id", "recorded date"} <= set(headings):
-        _qualtrics(table, headings)
+    if is_qualtrics(table.columns):
+        _qualtrics(table, [heading.replace(" ", "") for heading in headings])
     elif {"annotator", "annotation id"} <= set(headings):
         _label_studio_csv(table)
     elif _is_redcap(table, headings):
         _redcap(table, headings)
     return table
+
+
+def is_qualtrics(headings: list[str]) -> bool:
+    return {"responseid", "recordeddate"} <= {plain(h[:50]).replace(" ", "") for h in headings}
 
 
 def _is_redcap(table: Table, headings: list[str]) -> bool:
@@ -57,7 +61,7 @@ def _is_redcap(table: Table, headings: list[str]) -> bool:
 
 def _qualtrics(table: Table, headings: list[str]) -> None:
     table.source = QUALTRICS
-    response_id = headings.index("response id")
+    response_id = headings.index("responseid")
     if table.rows and not table.rows[0][1][response_id].startswith("R_"):
         table.titles = dict(zip(table.columns, table.rows.pop(0)[1], strict=True))
     if table.rows and "ImportId" in table.rows[0][1][response_id]:
@@ -76,20 +80,21 @@ def _redcap(table: Table, headings: list[str]) -> None:
     repeat = next((i for i, name in enumerate(headings) if name.endswith("repeat instance")), None)
     if repeat is None:
         return
-    event = next((i for i, name in enumerate(headings) if name.endswith("event name")), 0)
+    record = headings.index("record id") if "record id" in headings else 0
+    event = next((i for i, name in enumerate(headings) if name.endswith("event name")), record)
     repeats = [cells for _, cells in table.rows if cells[repeat]]
-    bases = {(cells[0], cells[event]): cells for _, cells in table.rows if not cells[repeat]}
+    bases = {(cells[record], cells[event]): cells for _, cells in table.rows if not cells[repeat]}
     # A field that any repeat fills is the repeating form's own, and a blank there is a blank.
     shared = [i for i in range(len(headings)) if not any(cells[i] for cells in repeats)]
     for cells in repeats:
-        if base := bases.get((cells[0], cells[event])):
+        if base := bases.get((cells[record], cells[event])):
             for index in shared:
                 cells[index] = base[index]
-    repeated = {(cells[0], cells[event]) for cells in repeats}
+    repeated = {(cells[record], cells[event]) for cells in repeats}
     table.rows = [
         (number, cells)
         for number, cells in table.rows
-        if cells[repeat] or (cells[0], cells[event]) not in repeated
+        if cells[repeat] or (cells[record], cells[event]) not in repeated
     ]
 
 

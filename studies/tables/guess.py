@@ -168,8 +168,9 @@ def _identifies(mapping: Mapping, column: Column) -> bool:
 def _qualtrics_rater(mapping: Mapping, columns: dict[str, Column]) -> None:
     if mapping.gives("rater") or set(columns) & set(HEADINGS["rater"]):
         return
-    for key in ("recipient email", "external reference", "response id"):
-        if key in columns and len(columns[key].values) == len(columns[key].table.rows):
+    joined = {key.replace(" ", ""): key for key in columns}
+    for key in map(joined.get, ("recipientemail", "externalreference", "responseid")):
+        if key and len(columns[key].values) == len(columns[key].table.rows):
             mapping.uses.setdefault(key, Use("rater"))
             return
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from studies.tables import scale
+from studies.tables.exports import is_qualtrics
 from studies.tables.problems import BadFile, Problem
 from studies.tables.table import Row, Table, check_size, column_letter, plain
 from studies.tables.vocabulary import KNOWN_HEADINGS
@@ -52,6 +53,8 @@ def _likeliest(rows: list[Row]) -> int:
         for index, width in enumerate(widths)
         if width * 3 > usual * 2 or known[index] >= 2 or known[index] == width == usual - 1
     )
+    if is_qualtrics(rows[first][1]):  # Its second row, of questions, looks more like headings.
+        return first
     best = known.index(max(known))
     is_plain = known[best] >= 2 or known[best] == widths[best]
     return best if is_plain and known[best] > known[first] else first
@@ -83,12 +86,15 @@ def _is_furniture(cells: list[str], headings: list[str]) -> bool:
 
 
 def _is_total(rows: list[Row]) -> bool:
-    """Whether the last row is "Total" or "Mean" with numbers, and the only one so called."""
-    label, *rest = rows[-1][1]
-    return (
-        label.casefold().rstrip(":") in _TOTALS
-        and all(scale.number(cell) is not None for cell in rest if cell)
-        and not any(cells[0] == label for _, cells in rows[:-1])
+    """Whether the last row is a summary, and the only one so called."""
+    last = rows[-1][1]
+    return is_summary(last) and not any(cells[0] == last[0] for _, cells in rows[:-1])
+
+
+def is_summary(cells: list[str]) -> bool:
+    """Whether a row is "Total" or "Mean" with numbers."""
+    return cells[0].casefold().rstrip(":") in _TOTALS and all(
+        scale.number(cell) is not None for cell in cells[1:] if cell
     )
 
 

@@ -1,3 +1,4 @@
+import csv
 import io
 import json
 import zipfile
@@ -148,6 +149,25 @@ def test_a_bundle_gives_the_reports_numbers_again(db, tmp_path, preset, options)
     assert values_of(plain_data.read(plain_data.write(again))) == values_of(report)
 
 
+def test_a_bundle_that_a_spreadsheet_saved_again_reads_the_same(db, tmp_path):
+    call_command("export", simulated_study(cases=2).slug, "--out", tmp_path / "a.zip")
+    with (
+        zipfile.ZipFile(tmp_path / "a.zip") as whole,
+        zipfile.ZipFile(tmp_path / "b.zip", "w") as b,
+    ):
+        for member in whole.namelist():
+            data = whole.read(member)
+            if member.endswith(".csv"):
+                head, *rows = csv.reader(io.StringIO(data.decode("utf-8-sig"), newline=""))
+                head = [name.upper() if member == "ratings.csv" else name for name in head]
+                csv.writer(out := io.StringIO(), delimiter=";").writerows([head, [" "], *rows])
+                data = out.getvalue().encode("utf-16")
+            b.writestr(member, data)
+    first, again = (read_bundle(tmp_path / name) for name in ("a.zip", "b.zip"))
+    for name in ("ratings", "responses", "cases", "raters"):
+        assert getattr(again, name).equals(getattr(first, name))
+
+
 def test_the_long_ratings_file_can_be_analysed_by_itself(db, tmp_path):
     study = simulated_study("consultation", cases=5, raters=4)
     call_command("export", study.slug, "--out", tmp_path / "ratings.csv")
@@ -174,13 +194,18 @@ def test_a_bundle_without_text_holds_none(db):
         ("study.json", None, "no study.json"),
         ("study.json", lambda text: b"{}", "study.json is damaged"),
         ("ratings.csv", None, "no ratings.csv"),
-        ("ratings.csv", lambda text: text.replace(b",", b";"), "no column “case”"),
+        ("ratings.csv", lambda text: text.replace(b"case,", b"kase,"), "no column “case”"),
+        ("responses.csv", lambda text: text.replace(b"answered", b"Done"), "outcome “Done”"),
         ("ratings.csv", lambda text: text + b"a,b\r\n", "Row 38 of ratings.csv has 2 cells"),
         ("ratings.csv", lambda text: text.replace(b"accuracy,5", b"accuracy,9"), "“accuracy” 9"),
-        ("ratings.csv", lambda text: text.replace(b"accuracy,5", b"accuracy,x"), "numbers"),
+        (
+            "ratings.csv",
+            lambda text: text.replace(b"accuracy,5", b"accuracy,x"),
+            "column “score”: “x”",
+        ),
         ("ratings.csv", lambda text: text.replace(b"C00001", b"C9"), "C9.*responses.csv"),
         ("ratings.csv", lambda text: text + text.splitlines(True)[-1], "twice"),
-        ("cases.csv", lambda text: text + b"\xff", "not CSV in UTF-8"),
+        ("cases.csv", lambda text: text + b"\x81\x8d", "encoding of cases.csv"),
     ],
 )
 def test_a_damaged_bundle_is_refused_with_the_cause(db, tmp_path, name, change, message):

@@ -330,3 +330,9 @@ def test_a_list_of_raters_brings_what_routing_and_the_report_use():
     assert (rater.profession, rater.years, rater.cap) == ("PharmD", 7, 40)
     (rater,) = read("raters", "Email,Role,Experience\na@b.org,Rater,5-10").raters
     assert (rater.profession, rater.years) == ("", None)
+
+
+def test_qualtrics_is_known_in_any_letter_case():
+    data = "RECORDEDDATE,RESPONSEID,IPADDRESS,case,accuracy\nDate,Id,IP,Case,Accuracy\nx,R_1,192.0.2.1,1,4"
+    contents = read("ratings", data)
+    assert list(scores(contents).values()) == [4] and not contents.cases["1"].metadata

@@ -111,8 +111,10 @@ def _files(paths: list[Path]) -> Iterator[tuple[str, bytes]]:
 def _read_prompt(path: Path) -> Prompt:
     try:
         return Prompt.model_validate({"name": path.stem, **yaml.safe_load(path.read_bytes())})
-    except (yaml.YAMLError, TypeError, ValidationError, RecursionError):
+    except (yaml.YAMLError, TypeError, ValidationError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f" (see line {mark.line + 1})" if mark else ""
         raise Refused(
-            f"{path.name} is not a prompt. It is YAML with `turns`, a list of texts, and may "
-            "have `system`, a text, and `response`, which is last or all."
+            f"{path.name} is not a prompt{where}. It is YAML with `turns`, a list of texts, and "
+            "may have `system`, a text, and `response`, which is last or all."
         ) from None
