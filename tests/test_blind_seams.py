@@ -7,7 +7,7 @@ from analysis.dataset.source import Source
 from clineval.site.cloning import clone_study
 from generation.knowledge.actions import add_documents, read_documents
 from generation.masks.mentions import masker
-from generation.models import Recipe
+from generation.models import Recipe, Run
 from generation.prompts import PLAIN
 from generation.systems.actions import add_system, raise_repeats
 from ratings.lifecycle.checklist import checklist
@@ -56,6 +56,19 @@ def test_a_runs_faults_are_for_key_holders(one_system_failed):
     study = one_system_failed[0]
     assert "broken cannot" in page(study.admin, "systems")
     assert "broken cannot" not in page(make_member(study, "coordinator"), "systems")
+
+
+def test_nor_is_it_told_by_host_or_by_why_the_run_stopped(one_system_failed):
+    study, sound, _ = one_system_failed
+    sound.connection = make_connection("http://localhost/v1", name="other")  # Never called.
+    sound.save()
+    Run.objects.update(state="stopped", reason="Brokenhost: the quota is spent")
+    keyless, root = make_member(study, "coordinator"), f"/api/v1/studies/{study.slug}"
+    assert ", localhost</strong>" in page(keyless, "generate")
+    assert len(Program(keyless).post(f"{root}/generate", {"dry_run": True}).json()["hosts"]) == 2
+    for who in (study.admin, keyless):
+        for shown in (page(who, "systems"), Program(who).get(f"{root}/runs").text):
+            assert ("Brokenhost" in shown) == (who == study.admin)
 
 
 def test_launching_warns_of_responses_that_cannot_be_rated(one_system_failed):

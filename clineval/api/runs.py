@@ -34,7 +34,7 @@ class RunShown(BaseModel):
     id: int
     kind: Run.Kind
     state: Literal[*Run.State.values]  # type: ignore[valid-type]
-    reason: str = Field(description="Why it stopped, if it did.")
+    reason: str = Field(description="Why it stopped. For generation, only with the key.")
     total: int
     ended: int = Field(description="Calls that are done or have failed.")
     failed: int
@@ -70,8 +70,9 @@ def _in_full(caller: Caller, kind: str) -> bool:
 def _shown(caller: Caller, run: Run) -> dict[str, Any]:
     progress = progress_of(run)
     counts = {name: getattr(progress, name) for name in ("total", "ended", "failed")}
-    errors = dict(progress.errors) if _in_full(caller, run.kind) else {}
-    return fields_of(RunShown, run, errors=errors, **counts)
+    if not _in_full(caller, run.kind):
+        return fields_of(RunShown, run, errors={}, reason="", **counts)
+    return fields_of(RunShown, run, errors=dict(progress.errors), **counts)
 
 
 def _runs(caller: Caller) -> QuerySet[Run]:
@@ -86,7 +87,7 @@ def _start(caller: Caller, kind: str, asked: NewRun, plan: Plan, start: Callable
         run = _shown(caller, start(caller.study, caller.member, plan, asked.budget))
     started = {"calls": len(plan.calls), "run": run}
     if not _in_full(caller, kind):
-        return started | {"hosts": dict.fromkeys(sorted(plan.hosts)), "notes": []}
+        return started | {"hosts": dict.fromkeys(plan.host_names), "notes": []}
     hosts = {host: fields_of(Load, load) for host, load in plan.hosts.items()}
     return started | {"hosts": hosts, "notes": plan.notes}
 

@@ -49,6 +49,8 @@ class Plan:
     calls: list[Planned] = field(default_factory=list)
     hosts: dict[str, Load] = field(default_factory=lambda: defaultdict(Load))
     notes: list[str] = field(default_factory=list)
+    # Also those with nothing to do: a shorter list would tell which system lacks answers.
+    all_hosts: set[str] = field(default_factory=set)
 
     def count(self, recipe: Recipe, requests: int, tokens_in: int) -> None:
         assert recipe.connection
@@ -59,7 +61,7 @@ class Plan:
 
     @property
     def host_names(self) -> list[str]:
-        return sorted(self.hosts)
+        return sorted(self.all_hosts.union(self.hosts))
 
     @property
     def host_list(self) -> str:

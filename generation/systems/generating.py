@@ -58,9 +58,12 @@ def plan_answers(study: Study, recipes: Sequence[Recipe], failures_only: bool = 
             for case in cases
             if outcomes.get((case.pk, repeat)) in wanted
         ]
+        gate = gate_of(recipe)
+        called = (recipe, gate and gate.judge.recipe)
+        plan.all_hosts |= {each.connection.host for each in called if each and each.connection}
         if missing:
             _plan_system(plan, recipe, missing, texts)
-            if gate := gate_of(recipe):
+            if gate:
                 plan_gate(plan, gate, recipe, [texts[case.pk] for case, _ in missing])
     plan.calls.sort(key=lambda call: (call.repeat, order[call.case_id]))
     if held := study.cases.held().count():
