@@ -75,6 +75,19 @@ def test_a_route_admits_only_its_roles(cast, name):
             assert turned_away(response) or wrong_method, f"{role} got in by {method}"
 
 
+def _takes_an_object(pattern):
+    return "<slug:slug>" in pattern and re.search(r"<(int|uuid):", pattern)
+
+
+@pytest.mark.parametrize("name", [n for n, at in our_routes().items() if _takes_an_object(at)])
+def test_an_object_is_not_found_through_another_study(cast, name):
+    """Someone with every role in their own study puts this study's number in its address."""
+    route, theirs = table()[name], cast.stranger.study
+    theirs.members.update(is_rater=True, is_panel=True)
+    url = address(name, cast).replace(f"/{cast.study.slug}/", f"/{theirs.slug}/")
+    assert visit(cast, "stranger", url, route.method, route)[0].status_code == 404
+
+
 @pytest.fixture
 def swept(db):
     cast = make_sweeps_cast(every_method())
@@ -96,13 +109,13 @@ def hidden_from(role, route):
 @pytest.mark.parametrize("name", our_routes())
 def test_a_route_keeps_the_blind(swept, name):
     """An admin without the key may open all that a coordinator may, and the downloads too."""
-    route, masked = table()[name], False
+    route, seen = table()[name], ""
     for prepare in (route.prepare, *route.also):
         with undone():
             url = address(name, swept, prepare)
             for role in [*sorted((RATERS | PANEL) & route.allowed), "keyless_admin"]:
                 text = received(swept, role, url, route)
-                masked |= "typed about [name hidden]" in text
+                seen += text
                 for secret in hidden_from(role, route):
                     assert not re.search(secret, text, re.I), f"{role} got “{secret}”"
-    assert masked or not route.shows_typed
+    assert route.reaches.casefold() in seen

@@ -3,7 +3,7 @@ from ratings.adjudication.steering import confirm_told
 from ratings.models import Assignment, Referral
 from tests.support.cast import COMMENT
 from tests.support.routes import PANEL, RATERS, STAFF, Route
-from tests.support.sweep import TYPED, finish
+from tests.support.sweep import MASKED, TYPED, finish
 
 
 def give(assignment, **scores):
@@ -47,10 +47,10 @@ def a_flag(cast):
 ROUTES = {
     "desk": Route(STAFF, in_delphi_and_flagged),
     "desk-told": Route(STAFF, method="post"),
-    "desk-item": Route(STAFF, an_item, shows_typed=True, also=other_kinds("pair", "retest")),
+    "desk-item": Route(STAFF, an_item, reaches=MASKED, also=other_kinds("pair", "retest")),
     "desk-steer": Route(STAFF, an_item, "post", {"do": "extend", "days": 1}),
     "delphi": Route(RATERS, in_delphi_and_flagged),
-    "delphi-vote": Route({"rater"}, a_ballot, shows_reasons=True, shows_typed=True),
+    "delphi-vote": Route({"rater"}, a_ballot, shows_reasons=True, reaches=MASKED),
     "panel": Route(PANEL, in_delphi_and_flagged),
-    "panel-item": Route(PANEL, a_flag, shows_reasons=True, shows_typed=True),
+    "panel-item": Route(PANEL, a_flag, shows_reasons=True, reaches=MASKED),
 }

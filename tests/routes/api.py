@@ -12,6 +12,7 @@ from tests.routes.results import rated
 from tests.support.generation import make_connection, make_system
 from tests.support.model_server import ModelServer
 from tests.support.routes import ADMIN, EVERYONE, SIGNED_IN, STAFF, Route
+from tests.support.sweep import MASKED
 
 ACCOUNTS = SIGNED_IN - {"admin_by_link"}
 # The others hold only a rating link.
@@ -80,7 +81,7 @@ ROUTES = {
     "api-launch": send(STAFF),
     "api-close": send(STAFF),
     "api-unblind": send(ADMIN),
-    "api-list-cases": read(STAFF, shows_typed=True),
+    "api-list-cases": read(STAFF, reaches=MASKED),
     "api-add-cases": send(STAFF, {"cases": [CASE]}),
     "api-list-responses": read(ADMIN),
     "api-add-responses": send(

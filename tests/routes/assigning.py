@@ -1,4 +1,4 @@
-from ratings.models import TrainingAnswer, TrainingItem
+from ratings.models import Standing, TrainingAnswer, TrainingItem
 from tests.support.factories import best_answers
 from tests.support.routes import RATERS, STAFF, Route
 
@@ -28,7 +28,7 @@ ROUTES = {
     "training": Route(STAFF),
     "new-training-item": Route(STAFF),
     "training-item": Route(STAFF, an_item),
-    "onboarding": Route(RATERS),
+    "onboarding": Route(RATERS, lambda cast: Standing.objects.all().delete() and {}),
     "instructions": Route(RATERS),
     "training-feedback": Route({"rater"}, an_answer),
     "retrain": Route(RATERS, method="post"),

@@ -1,4 +1,5 @@
 from tests.support.routes import ADMIN, STAFF, Route
+from tests.support.sweep import MASKED
 
 
 def a_case(cast):
@@ -10,9 +11,9 @@ def an_excluded_case(cast):
 
 
 ROUTES = {
-    "cases": Route(STAFF, shows_typed=True),
+    "cases": Route(STAFF, reaches=MASKED),
     "new-case": Route(STAFF),
-    "case": Route(STAFF, a_case, shows_typed=True, also=(an_excluded_case,)),
+    "case": Route(STAFF, a_case, reaches=MASKED, also=(an_excluded_case,)),
     "edit-case": Route(STAFF, a_case),
     "review-case": Route(STAFF, a_case, "post"),
     "identifiers": Route(STAFF),

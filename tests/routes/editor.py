@@ -2,6 +2,7 @@ from studies.editor.actions import save_protocol
 from studies.editor.pages import PAGES
 from tests.support.factories import make_protocol
 from tests.support.routes import ADMIN, SITE_ADMIN, STAFF, Route
+from tests.support.sweep import MASKED
 
 CREATORS = SITE_ADMIN | ADMIN | {"stranger"}
 
@@ -24,7 +25,7 @@ ROUTES = {
     "add-dimension": Route(STAFF),
     "dimension": Route(STAFF, lambda cast: {"key": "severity"}),
     "try-rubric": Route(STAFF),
-    "versions": Route(STAFF, shows_typed=True),
+    "versions": Route(STAFF, reaches=MASKED),
     "version": Route(STAFF, first_version),
     "download-version": Route(STAFF, first_version),
     "amend": Route(STAFF, a_proposal),

@@ -1,6 +1,7 @@
 from ratings.adjudication.actions import advance_study
 from tests.routes.rater import all_rated
 from tests.support.routes import ADMIN, STAFF, Route
+from tests.support.sweep import MASKED
 
 
 def rated(cast):
@@ -16,5 +17,5 @@ ROUTES = {
     "downloads": Route(ADMIN),
     "download-report": Route(ADMIN, rated, data={"format": "html"}),
     "download-figure": Route(ADMIN, data={"figure": "flow-diagram"}),
-    "download-data": Route(ADMIN, data={"file": "bundle.zip"}, shows_typed=True),
+    "download-data": Route(ADMIN, data={"file": "bundle.zip"}, reaches=MASKED),
 }

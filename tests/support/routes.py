@@ -31,8 +31,8 @@ class Route:
     shows_reasons: bool = False
     # Lists every system's name for a rater who has finished, to guess from.
     lists_systems: bool = False
-    # Shows what people typed, so the sweep must find a masked name in it.
-    shows_typed: bool = False
+    # Text that someone in the sweep must get, or it has looked at a redirect or an empty page.
+    reaches: str = ""
     # Each is like `prepare`, and gives the sweep another look: at a pair, say, or a retest.
     also: tuple = ()
     # An operation of the API. Each person calls it with a token that has every scope.

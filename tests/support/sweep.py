@@ -2,13 +2,18 @@
 
 from functools import cache
 
+from django.db.models import Value
+from django.db.models.functions import Concat
+
 from ratings.models import Assignment, Guess, Rating, Review
+from ratings.onboarding.actions import waive_onboarding
 from studies.actions import record_version
 from tests.methods.support import BETTER, CHECKLIST, CRITERIA, ERRORS, TONE
 from tests.support.cast import SYSTEMS, make_cast
 from tests.support.factories import best_answers, make_member, make_protocol
 
 TYPED = f"Typed about {SYSTEMS[0].lower()}"
+MASKED, RESPONSE = "Typed about [name hidden]", " to C003."
 NOTES = {"key": "notes", "name": "Notes", "kind": "text"}
 
 
@@ -41,6 +46,11 @@ def make_sweeps_cast(protocol):
     study.cases.update(criteria=CRITERIA)
     study.cases.create(code="out", text="A question?", excluded_reason=TYPED)
     record_version(study, TYPED)
+    # As the systems wrote them, before masking.
+    study.responses.update(original=Concat("text", Value(f" I am {SYSTEMS[1]}.")))
+
+    for rater in (cast.rater, cast.other_rater, cast.admin_by_link):
+        waive_onboarding(rater, study.admin)  # Or every rating page would only redirect.
 
     versus = cast.case.responses.exclude(pk=cast.response.pk).get()
     pair = Review.objects.create(response=cast.response, versus=versus, **place)
@@ -50,6 +60,7 @@ def make_sweeps_cast(protocol):
 
     again = Review.objects.create(response=cast.response, purpose="retest", **place)
     cast.retest = again.assignments.create(member=cast.rater, slot=1, position=8)
+    again.assignments.create(member=cast.other_rater, slot=3)  # So that nobody is asked to guess.
     cast.retested = again.assignments.create(member=cast.careless, slot=2)
     finish(cast.retested, {"": TYPED, "helpfulness": TYPED}, notes=TYPED)
 
