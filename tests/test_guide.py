@@ -1,4 +1,4 @@
-"""The commands in the guide run as printed, and the reference agrees with the parsers."""
+"""The worked examples run as printed, and the reference agrees with the parsers."""
 
 import re
 import shlex
@@ -9,13 +9,13 @@ from django.core.management import call_command, load_command_class
 
 from clineval.cli import COMMANDS
 from generation.models import JudgeScore
-from ratings.models import Assignment
+from ratings.models import Assignment, Referral, Resolution
 from tests.support.judges import items_in, scoring
 from tests.support.model_server import Say
 from tests.support.services import ROOT
 
 GUIDE, REFERENCE = (
-    (ROOT / "docs" / f"{name}.md").read_text(encoding="utf-8") for name in ("guide", "commands")
+    (ROOT / "docs" / f"{name}.md").read_text(encoding="utf-8") for name in ("worked-examples", "commands")
 )
 ROWS = re.findall(r"(?m)^\| `clineval ([^`]+)` \|[^|]*\|(.*)\|$", REFERENCE)
 
@@ -29,6 +29,10 @@ def test_the_worked_examples_run(transactional_db, model_server, tmp_path, monke
         call_command(*shlex.split(line.replace("http://localhost:11434", model_server.url)))
 
     assert Assignment.objects.filter(review__study__slug="consult").count() == 4 * 4
+    ended = Resolution.objects.current().filter(review__study__slug="bedside")
+    printed = re.findall(r"(?m)^\| (Q\d) \|.*\| (\w+) \|$", GUIDE)
+    assert sorted(ended.values_list("review__case__code", "how")) == printed
+    assert Referral.objects.get(study__slug="bedside").verdict.upheld
     assert JudgeScore.objects.exists()
     assert (tmp_path / "education.pdf").read_bytes().startswith(b"%PDF")
 

@@ -189,7 +189,7 @@ def _protocol(study: Study) -> Iterator[Check]:
         text = f"The rubric has changed under {counted(unfit, 'training item')}. Score them again."
         yield Check("missing", text, "training")
     elif practice:
-        yield Check("ready", f"{counted(len(practice), 'training response')}.", "training")
+        yield Check("ready", f"{counted(len(practice), 'training item')}.", "training")
     elif protocol.onboarding.pass_mark:
         text = "There is a pass mark but no training set, so raters will start untested."
         yield Check("warning", text, "training")
