@@ -42,6 +42,8 @@ def systems(request: HttpRequest, viewer: Member) -> HttpResponse:
         "sees_systems": sees_systems(study, viewer),
         "progress": progress_of(run) if run else None,
         "can_generate": not study.is_over and any(row["callable"] for row in rows),
+        # Only key holders have the counts, so for others there may always be more to do.
+        "is_complete": has_key and not any(row["lacking"] for row in rows),
     }
     return render(request, "generation/systems.html", context)
 
@@ -68,6 +70,7 @@ def _rows(study: Study, has_key: bool) -> list[dict[str, Any]]:
                 "recipe": recipe,
                 "callable": recipe and recipe.source == Recipe.Source.API,
                 "wanted": wanted,
+                "lacking": recipe and counts.total() - counts["failed"] < wanted,
                 "answered": counts.pop("answered", 0),
                 "others": (+counts).most_common(),
             }

@@ -36,6 +36,14 @@
     }
   }
 
+  // Levels become options when the dimension becomes a choice.
+  function takeWords(control, fresh) {
+    for (const part of ["legend", "label", "button"]) {
+      const [words, newer] = [own(control, part), own(fresh, part)];
+      if (words && !words.children.length && words.textContent !== newer.textContent) words.textContent = newer.textContent;
+    }
+  }
+
   function take(page) {
     const fresh = new Map([...page.querySelectorAll("[data-control]")].map((c) => [c.dataset.control, c]));
     for (const control of form.querySelectorAll("[data-control]")) {
@@ -44,6 +52,7 @@
       control.hidden = newer.hidden;
       takeError(control, newer);
       takeOptions(control, newer);
+      takeWords(control, newer);
       const consequence = own(control, ".consequence");
       const sentence = own(newer, ".consequence")?.textContent;
       if (consequence && consequence.textContent !== sentence) consequence.textContent = sentence;

@@ -1,11 +1,14 @@
 """What each answer about the design means in ratings, hours and days."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from math import ceil
 
+from studies.editor.trade_offs import ADJUDICATION, DESIGN, chosen
 from studies.protocol import Composite, Protocol
 from studies.protocol.base import Place
-from studies.words import counted
+from studies.protocol.judging import FEWEST_SAMPLED
+from studies.words import counted, listed
 
 # Livingston et al. (JAMIA Open 2025) needed a third rater for 168 of 426 responses.
 THIRD_SHARE = 168 / 426
@@ -36,16 +39,24 @@ def workload(protocol: Protocol, size: Size) -> str:
     return f"{product} = {counted(ratings, 'rating')}, about {time} {share}."
 
 
-def consequences(protocol: Protocol, size: Size) -> dict[Place, str]:
-    """A sentence to stand under each question that it concerns."""
-    found = _of_design(protocol, size) | _of_adjudication(protocol, size) | _of_plan(protocol)
-    found |= _of_methods(protocol)
+def consequences(protocol: Protocol, size: Size, columns: Collection[str] = ()) -> dict[Place, str]:
+    """A sentence to stand under each question. `columns` are the cases' metadata."""
+    parts = {
+        "design": _of_work(protocol, size) | _of_groups(protocol) | chosen(protocol.design, DESIGN),
+        "adjudication": _of_adjudication(protocol, size),
+        "judging": _of_judging(protocol, size),
+        "onboarding": _of_training(protocol),
+        "analysis": _of_plan(protocol, columns),
+    }
+    found: dict[Place, str] = {
+        (part, name): sentence for part, own in parts.items() for name, sentence in own.items()
+    }
     for index, composite in enumerate(protocol.composites):
         found["composites", index, "method"] = _range(protocol, composite)
     return found
 
 
-def _of_design(protocol: Protocol, size: Size) -> dict[Place, str]:
+def _of_work(protocol: Protocol, size: Size) -> dict[str, str]:
     design = protocol.design
     ratings = _rated(protocol, size).responses * min(
         design.raters_per_response or size.raters, size.raters
@@ -54,11 +65,13 @@ def _of_design(protocol: Protocol, size: Size) -> dict[Place, str]:
     found = {
         "raters_per_response": workload(protocol, size),
         "minutes_per_rating": f"About {_duration(minutes)} of raters' time in all.",
+        "retest_share": "The report cannot say how well raters agree with themselves.",
+        "due_days": "Nothing falls overdue, so a slow rater keeps their work until you move it.",
+        "pairs_per_case": "Three systems make 3 pairs a case, four make 6 and six make 15. Each "
+        "pair needs as many raters as a response does.",
     }
     if design.raters_per_response == 1:
         found["raters_per_response"] += " With one rater, agreement cannot be measured."
-    if design.routing == "specialty":
-        found["routing"] = "Cases and raters each need a specialty. Launch lists any that lack one."
     if design.retest_share:
         again = round(ratings * design.retest_share)
         extra = _duration(again * design.minutes_per_rating / size.raters)
@@ -66,39 +79,26 @@ def _of_design(protocol: Protocol, size: Size) -> dict[Place, str]:
     if design.due_days:
         daily = _duration(minutes / size.raters / design.due_days)
         found["due_days"] = f"About {daily} a day for each rater, weekends included."
-    if design.order == "by_case":
-        found["order"] = "Quicker, but raters will weigh a case's responses against each other."
-    else:
-        found["order"] = "Each response is judged by itself, and the case is read each time."
-    if len(design.rater_groups) > 1:
-        found["rater_groups"] = "The report compares them, and a dimension can be for one alone."
-    if not design.own_cases:
-        found["own_cases"] = "Cases need an author, given as a member's e-mail address or code."
-    if design.citations == "always":
-        found["citations"] = "Raters may tell systems apart by them, and the report will say so."
-    return {("design", name): sentence for name, sentence in found.items()}
+    return found
 
 
-def _of_methods(protocol: Protocol) -> dict[Place, str]:
-    design, found = protocol.design, {}
-    if protocol.preferences:
-        found["pairs_per_case"] = (
-            "Three systems make 3 pairs a case, four make 6 and six make 15. Each pair needs as "
-            "many raters as a response does."
-        )
-    if design.guess_share:
-        found["guess_share"] = (
-            "Raters guess once their list is finished. They are then shown the systems' names, "
-            "but never which wrote what."
-        )
-    return {("design", name): sentence for name, sentence in found.items()}
+def _of_groups(protocol: Protocol) -> dict[str, str]:
+    if len(protocol.design.rater_groups) > 1:
+        return {"rater_groups": "The report compares them, and a dimension can be for one alone."}
+    return {"rater_groups": "Every rater answers the same questions."}
 
 
-def _of_adjudication(protocol: Protocol, size: Size) -> dict[Place, str]:
-    plan, found = protocol.adjudication, {}
+def _of_adjudication(protocol: Protocol, size: Size) -> dict[str, str]:
+    plan = protocol.adjudication
     each = protocol.design.raters_per_response or size.raters
+    found = chosen(plan, ADJUDICATION) | {
+        "rule": "The analysis allows for how raters differ, and nobody is asked twice.",
+        "tolerance": "Any difference on any dimension brings in a third rater.",
+        "delphi_days": f"With no consensus after {counted(plan.delphi_days, 'day')}, the worst "
+        "score is final.",
+    }
     if plan.rule == "two_then_third":
-        thirds = ceil(size.responses * THIRD_SHARE)
+        thirds = ceil(_rated(protocol, size).responses * THIRD_SHARE)
         time = _duration(thirds * protocol.design.minutes_per_rating)
         found["rule"] = (
             f"If {THIRD_SHARE:.0%} need a third rater, as in the point-of-care study, that adds "
@@ -106,42 +106,72 @@ def _of_adjudication(protocol: Protocol, size: Size) -> dict[Place, str]:
         )
         if size.raters < 3:
             found["rule"] = f"A third rater is needed, and there are only {size.raters}."
-    elif plan.rule == "all_rate" and each % 2 == 0:
-        found["rule"] = f"{each} raters can split evenly. An odd number gives fewer ties."
-    if plan.rule != "none":
-        found["delphi_days"] = (
-            f"With no consensus after {counted(plan.delphi_days, 'day')}, the worst score is final."
-        )
-    if plan.rule == "two_then_third" and plan.tolerance:
+    elif plan.rule == "all_rate":
+        found["rule"] = "Each response gets one final score, and the report compares those."
+        if each % 2 == 0:
+            found["rule"] = f"{each} raters can split evenly. An odd number gives fewer ties."
+    if plan.tolerance:
         found["tolerance"] = f"Scores of 1 and {1 + plan.tolerance} then need no third rater."
-    if plan.harm_panel:
-        found["harm_panel"] = "One flag is enough. The team needs at least one panel member."
-    return {("adjudication", name): sentence for name, sentence in found.items()}
+    return found
 
 
-def _of_plan(protocol: Protocol) -> dict[Place, str]:
-    found: dict[Place, str] = {}
+def _of_judging(protocol: Protocol, size: Size) -> dict[str, str]:
+    rules = protocol.judging
+    # With every flag caught, Wilson's lower bound is n / (n + z²).
+    flags = ceil(1.96**2 * rules.least_sensitivity / (1 - rules.least_sensitivity))
+    found = {
+        "least_agreement": f"A judge whose interval spans {rules.least_agreement:g} gets no "
+        "verdict either way. The higher the mark, the more cases that takes.",
+        "least_sensitivity": "Even a judge that misses none needs about "
+        f"{counted(flags, 'flagged response')} to show that.",
+        "sample_share": "Clinicians rate everything, and any judge is only compared with them.",
+        "flagged_raters": "These ratings come on top of the sample's.",
+        "assisting_judge": "No judge is picked after the results are known.",
+    }
+    if rules.sample_share:
+        found["sample_share"] = (
+            f"Clinicians rate about {_rated(protocol, size).responses:,} of "
+            f"{counted(size.responses, 'response')}. A judge can assist only if the sample has "
+            f"{FEWEST_SAMPLED} cases or more."
+        )
+    if not rules.flagged_raters:
+        found["flagged_raters"] = "No clinician will check harm that a judge finds there."
+    if rules.assisting_judge:
+        found["assisting_judge"] = "Give a judge exactly this name when you add it."
+    return found
+
+
+def _of_training(protocol: Protocol) -> dict[str, str]:
+    if not (mark := protocol.onboarding.pass_mark):
+        return {"pass_mark": "Training is for practice: whoever finishes it may begin."}
+    scores = 10 * len(protocol.scales)
+    return {
+        "pass_mark": f"With 10 training responses, up to {scores} scores: a rater passes with "
+        f"{ceil(scores * mark / 100)} of them matching."
+    }
+
+
+def _of_plan(protocol: Protocol, columns: Collection[str]) -> dict[str, str]:
+    plan, found = protocol.analysis, {}
     others = len(protocol.outcomes) + len(protocol.preferences) - 1
-    if protocol.analysis.primary_outcome and others:
-        found["analysis", "primary_outcome"] = (
+    if not plan.primary_outcome:
+        found["primary_outcome"] = "The report will say that none was named in advance."
+    elif others:
+        found["primary_outcome"] = (
             f"The report leads with it, and treats {counted(others, 'other outcome')} as secondary."
         )
-    if mark := protocol.onboarding.pass_mark:
-        scores = 10 * len(protocol.scales)
-        found["onboarding", "pass_mark"] = (
-            f"With 10 training responses, up to {scores} scores: a rater passes with "
-            f"{ceil(scores * mark / 100)} of them matching."
-        )
+    known = {name.casefold() for name in [*columns, "specialty", "age_group", "rater_group"]}
+    unknown = [f"“{name}”" for name in plan.subgroups if name.casefold() not in known]
+    if columns:
+        lacking = f"No case has {listed(unknown)} yet. " * bool(unknown)
+        found["subgroups"] = f"{lacking}The cases have {listed(columns, 12)}."
     return found
 
 
 def _range(protocol: Protocol, composite: Composite) -> str:
-    scales = [protocol.dimension(key) for key in composite.dimensions]
-    divisor = len(scales) if composite.method == "mean" else 1
-    low, high = (sum(scale.values[end] for scale in scales) / divisor for end in (0, -1))
-    if composite.method == "percent":
-        low, high = 0, 100
-    sentence = f"It runs from {low:.4g} to {high:.4g}, and higher is better."
+    sentence = "It runs from {:.4g} to {:.4g}, and higher is better."
+    sentence = sentence.format(*protocol.range_of(composite))
+    scales = map(protocol.dimension, composite.dimensions)
     if turned := [scale.name for scale in scales if scale.better == "lower"]:
         sentence += f" Reversed first: {', '.join(turned)}."
     return sentence

@@ -7,6 +7,7 @@ from typing import Any
 from studies.editor.options import ASKED_IF, Document, Options, options_for
 from studies.editor.reading import blank, control_name, has_rows
 from studies.protocol.base import Part, Place
+from studies.protocol.rubric import CHOICES
 from studies.protocol.settings import Setting, settings_of
 
 # Usually one line, but too long to be read in a box that does not wrap.
@@ -55,6 +56,10 @@ class Control:
         )
 
     @property
+    def adding(self) -> str:
+        return f"Add {'an' if self.noun[0] in 'aeiou' else 'a'} {self.noun}"
+
+    @property
     def is_brief(self) -> bool:
         return sum(len(option.label) + 6 for option in self.options) < 80
 
@@ -79,6 +84,8 @@ class Layout:
             asked_if = ASKED_IF.get((part.__name__, name))
             control.hidden = bool(asked_if and not asked_if(values, self.document))
             control.unusual = value != setting.default
+            if name == "levels" and values["kind"] in CHOICES:
+                _as_options(control)
             controls.append(control)
         if "key" in values:  # A key is made from the name unless someone wants to choose it.
             controls.sort(key=lambda control: control.key == "key")
@@ -115,6 +122,16 @@ class Layout:
         if setting.kind == "flag" and setting.optional:
             return [(True, "Yes"), (False, "No")]
         return list(setting.choices.items()) or None
+
+
+def _as_options(levels: Control) -> None:
+    """A choice has no scores: its numbers are only what data files call its options."""
+    levels.label, levels.noun = "Options", "option"
+    words = {"value": "Code", "description": "What this option means"}
+    for number, row in enumerate(levels.children, 1):
+        row.label = f"Option {number}"
+        for control in row.children:
+            control.label = words.get(control.key, control.label)
 
 
 def _offer(control: Control, setting: Setting, options: Options, value: Any) -> None:

@@ -59,6 +59,14 @@ def _routed(design: Document, _: Document) -> bool:
     return design["routing"] != "none"
 
 
+def _sampled(judging: Document, _: Document) -> bool:
+    return judging["sample_share"] is not None
+
+
+def _records_harm(_: Document, whole: Document) -> bool:
+    return any(dimension["role"] == "harm" for dimension in whole["dimensions"])
+
+
 def _adjudicated(adjudication: Document, _: Document) -> bool:
     return adjudication["rule"] != "none"
 
@@ -86,6 +94,11 @@ ASKED_IF: dict[tuple[str, str], Callable[[Document, Document], bool]] = {
     ("Design", "child_generalists"): _routed,
     ("Design", "reassign_overdue"): lambda design, _: design["due_days"] is not None,
     ("Onboarding", "training_attempts"): lambda onboarding, _: onboarding["pass_mark"] is not None,
+    ("Judging", "least_sensitivity"): _records_harm,
+    ("Judging", "flagged_raters"): lambda own, whole: (
+        _sampled(own, whole) and _records_harm(own, whole)
+    ),
+    ("Judging", "assisting_judge"): _sampled,
     ("Adjudication", "final"): lambda adjudication, _: adjudication["rule"] == "all_rate",
     ("Adjudication", "tolerance"): lambda adjudication, _: adjudication["rule"] == "two_then_third",
     ("Adjudication", "ties"): _adjudicated,

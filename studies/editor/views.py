@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from clineval.base.pages import attachment
 from studies import audit
 from studies.access import requires
+from studies.cases.mix import metadata_names
 from studies.editor import actions
 from studies.editor.consequences import Size, consequences, workload
 from studies.editor.forms import ImportForm, PageForm
@@ -63,13 +64,14 @@ def settings_page(request: HttpRequest, viewer: Member, route: str) -> HttpRespo
         say_saved(request, study)
         return redirect(route, study.slug)
     size, is_example = _size(study, request.POST) if page is DESIGN else (Size(), True)
+    columns = metadata_names(study) if "analysis" in page.fields else []
     return show(
         request,
         study,
         "settings",
         page=page,
         form=form,
-        controls=form.controls(consequences(protocol, size) if protocol else {}),
+        controls=form.controls(consequences(protocol, size, columns) if protocol else {}),
         size=size if page is DESIGN else None,
         is_example=is_example,
         workload=workload(protocol, size) if protocol else "",

@@ -215,6 +215,19 @@ def test_consequences_are_worked_out():
     assert "from 4 to 20" in consequences(consultation, Size())["composites", 0, "method"]
 
 
+@pytest.mark.parametrize("preset", ["consultation", "point-of-care"])
+def test_every_design_question_says_what_follows_from_its_answer(preset):
+    protocol = load_preset(preset)
+    parts = ("design", "adjudication", "judging")
+    asked = {(part, name) for part in parts for name in protocol.document()[part]}
+    assert asked - set(consequences(protocol, Size())) == set()
+
+
+def test_a_planned_subgroup_that_no_case_has_is_pointed_out():
+    said = consequences(load_preset("patient-education"), Size(), ["Topic"])
+    assert said["analysis", "subgroups"] == "No case has “theme” yet. The cases have Topic."
+
+
 def test_the_design_uses_the_studys_own_numbers_and_follows_what_is_typed(open_form):
     study = make_study(cases=6, raters=4)
     study.cases.filter(code="C001").update(excluded_reason="Duplicate")
