@@ -50,6 +50,7 @@ def describe(recipe: Recipe) -> dict[str, str]:
     }
     if recipe.connection:
         details["Settings"] = describe_settings(recipe.settings)
+    details["Authors' note"] = recipe.notes
     return {label: text for label, text in details.items() if text}
 
 

@@ -42,7 +42,7 @@ STYLES = {
     "Note": ("Calibri", 9, MUTED, False, 3, 3),
     "Warning": ("Cambria", 11, "7A4900", False, 4, 6),
     "Label": ("Calibri", 9, INK, True, 8, 2),
-    "Quotation": ("Cambria", 10, INK, False, 0, 0),
+    "Quotation": ("Calibri", 9, INK, False, 0, 0),
     "Code": ("Consolas", 7, INK, False, 0, 0),
     "Cell": ("Calibri", 9, INK, False, 1.5, 1.5),
 }
@@ -55,7 +55,7 @@ def write(report: Report) -> bytes:
     writer.paragraph(report.subtitle, "Note")
     for notice in report.notices:
         writer.paragraph(notice, "Warning")
-    writer.blocks(report.sections, level=1)
+    writer.sections(report.sections)
     output = io.BytesIO()
     writer.document.save(output)
     return output.getvalue()
@@ -69,6 +69,26 @@ def _run(text: str, properties: str = "") -> str:
 
 def _field(instruction: str, shown: str, properties: str = "") -> str:
     return f'<w:fldSimple w:instr="{instruction}">{_run(shown, properties)}</w:fldSimple>'
+
+
+def _contents(sections: Sequence[Section]) -> list[str]:
+    """Word's own table of contents, as links: only Word can know the page numbers."""
+    begin, separate, end = (
+        f'<w:r><w:fldChar w:fldCharType="{kind}"/></w:r>' for kind in ("begin", "separate", "end")
+    )
+    lines = [
+        f'<w:hyperlink w:anchor="_Toc{number}">{_run(section.title)}</w:hyperlink>'
+        for number, section in enumerate(sections)
+    ]
+    instruction = r'<w:r><w:instrText>TOC \o "1-1" \h</w:instrText></w:r>'
+    lines[0] = begin + instruction + separate + lines[0]
+    lines[-1] += end
+    return [_paragraph(line, "Cell") for line in lines]
+
+
+def _bookmarked(runs: str, number: int) -> str:
+    start = f'<w:bookmarkStart w:id="{number}" w:name="_Toc{number}"/>'
+    return f'{start}{runs}<w:bookmarkEnd w:id="{number}"/>'
 
 
 def _paragraph(runs: str, style: str, properties: str = "") -> str:
@@ -124,7 +144,6 @@ class Writer:
     def __init__(self, report: Report) -> None:
         self.document = Document()
         self.labels = report.labels()
-        self.starts_page = False
         pen = Pen(report.systems)
         figures = [block for block in walk(report.sections) if isinstance(block, Figure)]
         with ThreadPoolExecutor(2) as pool:  # Typst works without the interpreter's lock.
@@ -178,15 +197,23 @@ class Writer:
         label = _run(f"{kind} ", "<w:b/>") + counter + _run(".", "<w:b/>")
         self.add(_paragraph(label + text, "Caption"))
 
+    def sections(self, sections: Sequence[Section]) -> None:
+        new_page = ""
+        for number, section in enumerate(sections):
+            self.add(_paragraph(_bookmarked(_run(section.title), number), "Heading 1", new_page))
+            self.blocks(section.blocks, level=2)
+            new_page = "<w:pageBreakBefore/>" * (section.key == "summary")
+            if new_page:
+                self.paragraph("Contents", "Label")
+                for line in _contents(sections):
+                    self.add(line)
+
     def blocks(self, blocks: Sequence[Block], level: int) -> None:
         for block in blocks:
             match block:
                 case Section():
-                    new_page = "<w:pageBreakBefore/>" if self.starts_page else ""
-                    self.paragraph(block.title, f"Heading {min(level, 3)}", new_page)
-                    self.starts_page = False
+                    self.paragraph(block.title, f"Heading {min(level, 3)}")
                     self.blocks(block.blocks, level + 1)
-                    self.starts_page = block.key == "summary"
                 case Paragraph():
                     follows = block.role == "lead" and block is not blocks[0]
                     self.paragraph(block.text, ROLES["body" if follows else block.role])

@@ -50,10 +50,13 @@ def _wording(protocol: Protocol) -> list[Block]:
     for _, neighbours in groupby(protocol.dimensions, lambda each: (each.kind, each.levels)):
         first, *others = alike = list(neighbours)
         if others:
-            rows += [[f"{len(alike)} questions"], *([d.name, d.question] for d in alike)]
+            rows.append([f"{len(alike)} questions"])
+            rows += [[each.name, each.question] for each in alike]
             rows.append(["Their scale"])
         else:
-            rows += [[first.name], *[["Question", first.question]] * bool(first.question)]
+            rows.append([first.name])
+            if first.question:
+                rows.append(["Question", first.question])
         if any(level.description for level in first.levels):
             rows += [[f"{v.value} {v.label}".strip(), v.description] for v in first.levels]
         else:

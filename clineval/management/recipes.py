@@ -14,6 +14,7 @@ def add_model_options(parser: _ActionsContainer) -> None:
     add("--max-tokens", type=int)
     add("--reasoning-effort", choices=EFFORTS)
     add("--seed", type=int)
+    add("--notes", default="", help="for the report, such as the model's training cut-off")
 
 
 def model_from(options: dict[str, Any]) -> dict[str, Any]:
@@ -21,6 +22,7 @@ def model_from(options: dict[str, Any]) -> dict[str, Any]:
     return {
         "connection": connection_named(options["connection"]) if options["connection"] else None,
         "model": options["model"],
+        "notes": options["notes"],
         "settings": {name: options[name] for name in SETTINGS if options[name] is not None},
     }
 

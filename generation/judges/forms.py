@@ -33,7 +33,11 @@ class JudgeForm(ModelForm):
     def __init__(self, data: Any, study: Study, judge: Judge, name: str) -> None:
         recipe = judge.recipe or Recipe(repeats=USUAL_RUNS)
         initial = {"name": name, "strategy": judge.strategy, "sends_schema": judge.sends_schema}
-        initial |= {"connection": recipe.connection_id, "model": recipe.model}
+        initial |= {
+            "connection": recipe.connection_id,
+            "model": recipe.model,
+            "notes": recipe.notes,
+        }
         super().__init__(data, study, initial | {"runs": recipe.repeats} | recipe.settings)
 
     def fill(self, judge: Judge) -> tuple[Judge, Recipe]:

@@ -45,6 +45,7 @@ def describe_judge(judge: Judge) -> dict[str, str]:
             "Runs": str(recipe.repeats),
             "Items in each call": ", ".join(sizes),
             "Calls that failed": f"{failures_of(judge):,}",
+            "Authors' note": recipe.notes,
         }
     if earlier := judge.scores.count() - scores_of(judge):
         details["Set aside"] = f"{earlier:,} sets of scores, given under an earlier rubric"

@@ -181,6 +181,7 @@ class Migration(migrations.Migration):
                 ("settings", models.JSONField(blank=True, default=dict)),
                 ("prompt_document", models.JSONField(default=dict)),
                 ("repeats", models.PositiveSmallIntegerField(default=1)),
+                ("notes", models.TextField(blank=True)),
                 ("passages", models.PositiveSmallIntegerField(default=5)),
                 ("answers_without_sources", models.BooleanField(default=False)),
                 (

@@ -24,6 +24,8 @@ class Recipe(models.Model):
     settings = models.JSONField(default=dict, blank=True)
     prompt_document = models.JSONField(default=dict)
     repeats = models.PositiveSmallIntegerField(default=1)
+    # For the report: what no call records, such as a chat window's platform and settings.
+    notes = models.TextField(blank=True)
 
     knowledge = models.ForeignKey(KnowledgeBase, models.RESTRICT, null=True, related_name="recipes")
     passages = models.PositiveSmallIntegerField(default=5)

@@ -29,6 +29,14 @@ class ModelForm(forms.Form):
         choices=[("", "Not sent"), *((each, each) for each in EFFORTS)], required=False
     )
     seed = forms.IntegerField(required=False)
+    notes = forms.CharField(
+        label="What else should the report say of it? (optional)",
+        help_text="Such as its training cut-off; or for a chat window, the platform, its settings "
+        "and any documents that it was given. This is sent to no model.",
+        max_length=1000,
+        required=False,
+        widget=forms.Textarea({"rows": 2}),
+    )
 
     def __init__(self, data: Any, study: Study, initial: dict[str, Any]) -> None:
         super().__init__(data, initial=initial)
@@ -41,7 +49,9 @@ class ModelForm(forms.Form):
     def model_fields(self) -> dict[str, Any]:
         data = self.cleaned_data
         settings = {name: data[name] for name in SETTINGS}
-        return {"connection": data["connection"], "model": data["model"], "settings": settings}
+        return {name: data[name] for name in ("connection", "model", "notes")} | {
+            "settings": settings
+        }
 
 
 class SystemForm(ModelForm):
@@ -76,7 +86,7 @@ class SystemForm(ModelForm):
 
     def __init__(self, data: Any, viewer: Member, recipe: Recipe, name: str) -> None:
         study, prompt = viewer.study, recipe.prompt
-        columns = ("source", "model", "repeats", "passages", "answers_without_sources")
+        columns = ("source", "model", "notes", "repeats", "passages", "answers_without_sources")
         initial = {column: getattr(recipe, column) for column in columns} | recipe.settings
         initial |= {"name": name, "system_message": prompt.system, "rated": prompt.response}
         initial |= {"connection": recipe.connection_id, "knowledge": recipe.knowledge_id}
@@ -90,7 +100,7 @@ class SystemForm(ModelForm):
 
     def fill(self, recipe: Recipe) -> Recipe:
         data = self.cleaned_data
-        values = {
+        values: dict[str, Any] = {
             name: data[name]
             for name in ("source", "repeats", "passages", "knowledge")
             if name in data

@@ -117,13 +117,11 @@ def _of_adjudication(protocol: Protocol, size: Size) -> dict[str, str]:
 
 def _of_judging(protocol: Protocol, size: Size) -> dict[str, str]:
     rules = protocol.judging
-    # With every flag caught, Wilson's lower bound is n / (n + z²).
-    flags = ceil(1.96**2 * rules.least_sensitivity / (1 - rules.least_sensitivity))
     found = {
         "least_agreement": f"A judge whose interval spans {rules.least_agreement:g} gets no "
         "verdict either way. The higher the mark, the more cases that takes.",
-        "least_sensitivity": "Even a judge that misses none needs about "
-        f"{counted(flags, 'flagged response')} to show that.",
+        "least_sensitivity": "Few flags give a wide interval, so only a study with many can find "
+        "a judge fit on harm.",
         "sample_share": "Clinicians rate everything, and any judge is only compared with them.",
         "flagged_raters": "These ratings come on top of the sample's.",
         "assisting_judge": "No judge is picked after the results are known.",

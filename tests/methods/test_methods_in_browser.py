@@ -16,6 +16,8 @@ def add_dimension(page, study, start, name, labels=()):
     page.get_by_label("Name", exact=True).fill(name)
     for number, label in enumerate(labels):
         page.locator(f"[name='levels.{number}.label']").fill(label)
+    if labels:
+        expect(page.get_by_role("button", name="Add an option")).to_be_visible()
     expect(page.locator("#preview .question").first).to_be_visible()
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_text(f"Saved {name}.")).to_be_visible()

@@ -209,11 +209,13 @@ def test_models_settings_and_prompts_are_reported_unless_blinded():
     study = study_with_cases(2)
     with ModelServer() as server:
         recipe = {"model": "planted-model", "settings": {"temperature": 0.25}}
+        recipe["notes"] = "Planted cut-off."
         make_system(study, make_connection(server.url), turns=["Planted {{text}}"], **recipe)
         run_to_end(study)
     freeze(study, COMMAND_LINE)
     named = report_of(study)
     assert ["Model requested", "planted-model"] in rows_of(named, "systems")
+    assert ["Authors' note", "Planted cut-off."] in rows_of(named, "systems")
     assert "0.25" in str(rows_of(named, "systems"))
     assert "Planted {{text}}" in prose(named, "prompts")
     assert next(row for row in rows_of(named, "chart") if row[0] == "5b")[2] == "Recorded"

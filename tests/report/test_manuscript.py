@@ -1,9 +1,13 @@
 """What an author needs from the report to write the paper."""
 
+import io
+
+import docx
 import numpy as np
 import pandas as pd
 import pytest
 
+from analysis.render import render
 from analysis.report import records, tree
 from analysis.results.keeping import current_report
 from analysis.standalone import analyse
@@ -107,3 +111,14 @@ def test_the_methods_account_for_every_rater_and_their_training():
         "Raters declined 1 response",
     ):
         assert sentence in said
+
+
+def test_each_line_of_the_word_files_contents_leads_to_its_heading():
+    report = tree.Report("A study", [tree.Section(k, k.title(), []) for k in ("summary", "flow")])
+    body = docx.Document(io.BytesIO(render(report, "docx"))).element
+    links = {link.anchor: link.text for link in body.xpath("//w:hyperlink")}
+    marked = {
+        paragraph.xpath("w:bookmarkStart/@w:name")[0]: paragraph.text
+        for paragraph in body.xpath("//w:p[w:bookmarkStart]")
+    }
+    assert links == marked and list(links.values()) == ["Summary", "Flow"]

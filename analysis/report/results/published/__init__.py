@@ -81,7 +81,7 @@ def section(findings: Findings) -> Section:
     if study == "none":
         text = "These are the tests that papers of this kind often report."
     text += " Those that take ratings to be independent give p-values that are too small, so "
-    text += f"conclusions should rest on the results above. {plan.elsewhere}"
+    text += f"conclusions should rest on the main results. {plan.elsewhere}"
     blocks = _run(findings, plan.own)
     if further := _run(findings, plan.further):
         blocks.append(Section("further-tests", "Further conventional tests", further))
