@@ -70,7 +70,9 @@ def case_list(request: HttpRequest, viewer: Member) -> HttpResponse:
     context = {
         "filters": filters,
         "page": page,
-        "rows": [(case, showing.opening(case), case.pk in repeats) for case in page],
+        "noun": "case",
+        "rows": [vars(case) | {"pk": case.pk, "opening": showing.opening(case)} for case in page],
+        "repeated": repeats,
         "counts": counts,
         "repeats": None if duplicates is None else len(repeats),
         "exclusions": exclusions(study.cases.all()) if counts["excluded"] else [],

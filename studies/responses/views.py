@@ -47,5 +47,5 @@ def response_list(request: HttpRequest, viewer: Member) -> HttpResponse:
         start=Left("text", 200),
     )
     labelled = [row | {"outcome_label": Response.Outcome(row["outcome"]).label} for row in shown]
-    context = {"filters": filters, "page": page, "rows": labelled}
+    context = {"filters": filters, "page": page, "rows": labelled, "noun": "response"}
     return render(request, "responses/list.html", context)

@@ -37,7 +37,7 @@ class Staff:
         return self.study.cases.get(code=code)
 
     def codes(self, **query):
-        return "".join(case.code for case, *_ in self.get("cases", **query).context["rows"])
+        return "".join(row["code"] for row in self.get("cases", **query).context["rows"])
 
 
 @pytest.fixture
