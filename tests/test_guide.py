@@ -9,13 +9,14 @@ from django.core.management import call_command, load_command_class
 
 from clineval.cli import COMMANDS
 from generation.models import JudgeScore
-from ratings.models import Assignment, Referral, Resolution
+from ratings.models import Referral, Resolution
 from tests.support.judges import items_in, scoring
 from tests.support.model_server import Say
 from tests.support.services import ROOT
 
 GUIDE, REFERENCE = (
-    (ROOT / "docs" / f"{name}.md").read_text(encoding="utf-8") for name in ("worked-examples", "commands")
+    (ROOT / "docs" / f"{name}.md").read_text(encoding="utf-8")
+    for name in ("worked-examples", "commands")
 )
 ROWS = re.findall(r"(?m)^\| `clineval ([^`]+)` \|[^|]*\|(.*)\|$", REFERENCE)
 
@@ -28,12 +29,13 @@ def test_the_worked_examples_run(transactional_db, model_server, tmp_path, monke
     for line in re.findall(r"(?m)^clineval (.*)", GUIDE + REFERENCE):
         call_command(*shlex.split(line.replace("http://localhost:11434", model_server.url)))
 
-    assert Assignment.objects.filter(review__study__slug="consult").count() == 4 * 4
+    assert "the specialist and resident raters" in (tmp_path / "consult.html").read_text("utf-8")
+    assert "Bland-Altman plot of Bottom-up" in (tmp_path / "icu.html").read_text("utf-8")
     ended = Resolution.objects.current().filter(review__study__slug="bedside")
     printed = re.findall(r"(?m)^\| (Q\d) \|.*\| (\w+) \|$", GUIDE)
     assert sorted(ended.values_list("review__case__code", "how")) == printed
     assert Referral.objects.get(study__slug="bedside").verdict.upheld
-    assert JudgeScore.objects.exists()
+    assert JudgeScore.objects.filter(judge__study__slug="icu").count() == 72
     assert (tmp_path / "education.pdf").read_bytes().startswith(b"%PDF")
 
 

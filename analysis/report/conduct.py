@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from analysis.report.data import Dataset, StudyRecord
+from analysis.report.data import RESPONSE, Dataset, StudyRecord
 from analysis.report.flow import Fates
 from analysis.report.phrases import was
 from ratings.assigning.planner.routing import specialty_keys
@@ -113,11 +113,14 @@ def _assignment(dataset: Dataset, record: StudyRecord) -> Iterator[str]:
     protocol, n = dataset.protocol, record.counts["rated_here"]
     design = protocol.design
     when = _period(record.dates["first_rating"], record.dates["last_rating"])
+    what = counted(n, "rating") if dataset.compared.empty else f"{n:,} of these"
     yield (
-        f"{counted(n, 'rating')} {was(n)} made in ClinEval {when}, on pages that showed neither "
+        f"{what} {was(n)} made in ClinEval {when}, on pages that showed neither "
         "the system nor another rater's scores."
     )
     yield f"Each rater had their own seeded random order, {ORDERS[design.order]}."
+    if again := len(dataset.retests.drop_duplicates([*RESPONSE, "rater"])):
+        yield f"Without being told, raters also repeated {counted(again, 'rating')}, as a retest."
     if protocol.preferences:
         most = design.pairs_per_case
         which = f"Up to {counted(most, 'pair')} of" if most else "All pairs of"

@@ -7,7 +7,7 @@ from analysis.report.tree import Block, Bullets, Paragraph, Section, walk
 from studies.words import counted
 
 # How many of each section's leading sentences the page has room for.
-LEADS = {"results": 3, "preferences": 1, "choices": 1, "harm": 1, "blinding": 1, "agreement": 2}
+LEADS = {"results": 3, "preferences": 1, "choices": 2, "harm": 1, "blinding": 1, "agreement": 2}
 LEADS |= {"judges": 2, "assisted": 2}
 MOST_LIMITATIONS = 3
 

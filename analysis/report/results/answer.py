@@ -121,7 +121,9 @@ class _Ranking:
         way = "above" if pair.value >= 0 else "below"
         size = fixed(scale * upward.value, digits)
         text = f"{pair.first} was {size} points {way} {pair.second}"
-        if self.shares:  # Of bad scores, so that "below" alone would read as worse.
+        if not float(size):
+            text = f"{pair.first} and {pair.second} were level"
+        elif self.shares:  # Of bad scores, so that "below" alone would read as worse.
             way = "higher" if pair.value >= 0 else "lower"
             text = (
                 f"the share of scores of {self.outcome.compared_at} was {size} percentage points "

@@ -20,7 +20,8 @@ SYSTEMS_ACROSS = 4
 
 def section(findings: Findings) -> Section:
     counted = [o for o in findings.outcomes if o.levels and len(o.scores)]
-    blocks = _figures(findings, counted) + _critical(findings) + _shares(findings, counted)
+    scales = [outcome for outcome in counted if not outcome.is_choice]
+    blocks = _figures(findings, counted) + _critical(findings) + _shares(findings, scales)
     blocks += _before_adjudication(findings, counted)
     return Section("distributions", "How the scores fall", blocks)
 

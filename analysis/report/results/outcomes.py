@@ -56,6 +56,11 @@ class Outcome:
         return self.dimension is not None and self.dimension.kind == "checklist"
 
     @property
+    def is_choice(self) -> bool:
+        """Choices have a section of their own."""
+        return self.dimension is not None and self.dimension.kind == "single_choice"
+
+    @property
     def grades_harm(self) -> bool:
         """Its N/A only repeats that no harm was found, and its scores are of a selected few."""
         dimension = self.dimension

@@ -44,7 +44,7 @@ def _cautions(findings: Findings) -> list[Block]:
     warnings += filter(None, (_incomplete(findings, outcome) for outcome in findings.detailed))
     without: dict[str, list[str]] = {}
     for outcome, reason in findings.not_compared.items():
-        if outcome is not findings.primary:
+        if outcome is not findings.primary and not outcome.is_choice:
             without.setdefault(reason, []).append(outcome.name)
     notes = [
         f"There is no result for {cells.listed(names)}, because {reason}."
