@@ -63,10 +63,10 @@ def test_every_option_exists():
     assert [(path.name, o) for path, o in named if o not in known | OTHER_OPTIONS] == []
 
 
-def test_every_setting_is_one_that_is_read():
+def test_the_settings_described_are_those_that_are_read():
     pattern = r"\bCLINEVAL_[A-Z_]+|\b(?:DATABASE|REDIS)_URL"
     read = set(re.findall(pattern, (ROOT / "clineval" / "settings.py").read_text(encoding="utf-8")))
-    assert {name for _, name in mentions(pattern)} <= read
+    assert {name for _, name in mentions(pattern)} == read
 
 
 def anchors_of(text):
