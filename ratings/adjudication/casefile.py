@@ -11,9 +11,11 @@ from ratings.adjudication.dossier import load_dossier
 from ratings.adjudication.evidence import Detail
 from ratings.models import Assignment, DelphiRound, Rating, Review
 from ratings.panel.flags import flags_harm
+from ratings.rater.actions import criteria_for
 from studies.models import Member
 from studies.protocol import NA, Dimension
 from studies.protocol.rubric import other_side
+from studies.rubric_form import questions
 
 
 @dataclass(frozen=True)
@@ -107,14 +109,33 @@ class Casefile:
         return columns
 
     def table(self) -> list[dict[str, object]]:
+        rows: list[dict[str, object]] = []
+        for dimension in self.protocol.dimensions_for(None, pair=bool(self.review.versus_id)):
+            if dimension.kind == "checklist":
+                rows += self._criteria(dimension)
+                continue
+            cells = [_said(dimension, column.who, column.rating) for column in self.columns]
+            disputed = dimension.key in self.outcome.disputes
+            row = {"dimension": dimension, "cells": cells, "disputed": disputed}
+            rows.append(row | self._final(dimension))
+        return rows
+
+    def _criteria(self, checklist: Dimension) -> list[dict[str, object]]:
+        """A row for each criterion, in the words that raters saw."""
+        criteria = criteria_for(self.viewer.study, self.review)
+        by_rater = [
+            questions([checklist], c.rating.answers, {}, {}, criteria) for c in self.columns
+        ]
         return [
             {
-                "dimension": dimension,
-                "cells": [_said(dimension, column.who, column.rating) for column in self.columns],
-                "disputed": dimension.key in self.outcome.disputes,
-                **self._final(dimension),
+                "dimension": asked[0].dimension,
+                "wording": asked[0].dimension.question,
+                "cells": [
+                    Cell("", "".join(choice.label for choice in each.choices if choice.chosen))
+                    for each in asked
+                ],
             }
-            for dimension in self.protocol.dimensions_for(None, pair=bool(self.review.versus_id))
+            for asked in zip(*by_rater, strict=True)
         ]
 
     def _final(self, dimension: Dimension) -> dict[str, object]:

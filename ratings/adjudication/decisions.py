@@ -68,7 +68,7 @@ def record_decision(
         raise Refused("Say who took part, and why they decided as they did.")
     dossier = load_dossier(review)
     if dossier.excluded:
-        raise Refused("This response is excluded, so it gets no final scores.")
+        raise Refused("This response is excluded, so it gets no final scores. Include it first.")
     if follows != (dossier.decision.pk if dossier.decision else None):
         raise Refused("Another decision was recorded in the meantime. Read it before replacing it.")
     decision = check_decision(study.protocol, dossier, scores)

@@ -94,6 +94,18 @@ class Desk:
         shown = shown if kind == "rating" else shown.reverse()
         return shown.values_list("state_since", "ref", "state", "pk", "case")
 
+    def may_have(self, kind: str) -> bool:
+        """Whether the protocol can lead to this kind of open item."""
+        rule = self.study.protocol.adjudication
+        settles = rule.rule != "none"
+        possible = {
+            "third": rule.rule == "two_then_third",
+            "delphi": settles and rule.ties == "delphi",
+            "decision": settles,
+            "panel": rule.harm_panel,
+        }
+        return possible[kind] or bool(self.counts[kind])
+
     def urgent_flags(self) -> int:
         flagged = {key.pk for key in self.open if key.kind == "panel"}
         urgent = Referral.objects.waiting().filter(study=self.study, urgent=True)

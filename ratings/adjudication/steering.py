@@ -79,7 +79,7 @@ def extend(coordinator: Member, review_id: int, days: int) -> None:
         held.note(f"A coordinator extended the deadline by {counted(days, 'day')}.")
         held.save()
     elif not due:
-        raise Refused("There is no running deadline to extend.")
+        raise Refused("There is no running deadline to extend. Reload the page.")
     for assignment in due:
         assignment.due_at = max(assignment.due_at or now, now) + more
         assignment.save(update_fields=["due_at"])
@@ -104,7 +104,9 @@ def reassign(coordinator: Member, review_id: int, slot: int, to: Member | None) 
     """Give a rating that is still to come to `to`, or to whoever the routing rules choose."""
     review, study = _lock(coordinator, review_id), coordinator.study
     if to == coordinator:
-        raise Refused("You know where this response stands, so you cannot rate it blind.")
+        raise Refused(
+            "You know where this response stands, so you cannot rate it blind. Choose another."
+        )
     if current := review.assignments.waiting().filter(round=0, slot=slot).first():
         given = release(current, coordinator, "A coordinator reassigned it.", to)
     elif slot in empty_slots(study, load_dossier(review)):

@@ -53,13 +53,16 @@ def desk(request: HttpRequest, viewer: Member) -> HttpResponse:
     page = page_of(request, shown.keys(kind))
     lines = shown.lines(list(page))
     tabs = [("", "All unresolved", len(shown.open))]
-    tabs += [(key, label, shown.counts[key]) for key, label in OPEN_KINDS.items()]
+    tabs += [
+        (key, label, shown.counts[key]) for key, label in OPEN_KINDS.items() if shown.may_have(key)
+    ]
     others = OTHER_KINDS.keys() - {"rating" if viewer.study.is_over else "unfinished"}
     tabs += [(key, label, 0) for key, label in OTHER_KINDS.items() if key in others]
     context = {
         "desk": shown,
         "kind": kind,
         "tabs": tabs,
+        "at_rest": kind in ("resolved", "unfinished"),
         "page": page,
         "lines": lines,
         "untold": [line for line in lines if line.waiting.untold and line.waiting.yours],

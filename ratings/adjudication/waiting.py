@@ -15,7 +15,7 @@ from ratings.models import Assignment, DelphiRound, Review
 from studies.models import Member, Study
 
 _AT_REST = {
-    Review.State.RESOLVED.value: ("Settled", "It has its final scores."),
+    Review.State.RESOLVED.value: ("Settled", ""),
     Review.State.UNFINISHED.value: ("Unfinished", "The study closed before it had its ratings."),
     Review.State.EXCLUDED.value: ("Excluded", "It is left out of the study. Its history is kept."),
 }

@@ -49,6 +49,16 @@ def training_set(request: HttpRequest, viewer: Member) -> HttpResponse:
 
 
 @requires("coordinator")
+def training_result(request: HttpRequest, viewer: Member, pk: int) -> HttpResponse:
+    """Where one rater differed from the reference, to talk through with them."""
+    standing = get_object_or_404(Standing, member__study=viewer.study, member=pk)
+    member = standing.member
+    tries = [(n, training.misses(member, n)) for n in range(standing.attempt, 0, -1)]
+    context = {"member": member, "tries": [(n, missed) for n, missed in tries if missed]}
+    return render(request, "onboarding/training_result.html", context)
+
+
+@requires("coordinator")
 def training_item(request: HttpRequest, viewer: Member, pk: int | None = None) -> HttpResponse:
     study, protocol = viewer.study, viewer.study.protocol
     item = TrainingItem(study=study, reference={})
@@ -93,7 +103,8 @@ def _fill(protocol: Protocol, item: TrainingItem, form: TrainingItemForm) -> Non
         setattr(item, name, text.replace("\r\n", "\n"))
     if protocol.checklist and "criteria" in form.fields:
         key, shown = protocol.checklist.key, form.data.get("criteria_shown", "")
-        item.criteria = given.get("criteria", shown)
+        if "criteria" not in given:  # The new lines were refused, so the old ones are still asked.
+            item.criteria = shown
         met = dict(zip(read_criteria(shown), item.reference.pop(key, ()), strict=False))
         if item.criteria:
             item.reference[key] = [met.get(criterion) for criterion in item.checklist]

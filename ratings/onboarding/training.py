@@ -58,6 +58,12 @@ def marks_of(member: Member, answer: TrainingAnswer) -> list[Mark]:
     return mark(member.study.protocol, answer.item, answer.answers)
 
 
+def misses(member: Member, attempt: int) -> list[tuple[TrainingItem, list[Mark]]]:
+    """The items on which some mark of theirs differs from the reference."""
+    marked = ((one.item, marks_of(member, one)) for one in answers_of(member, attempt).values())
+    return [(item, marks) for item, marks in marked if not all(m.matches for m in marks)]
+
+
 def first_tries(study: Study, items: list[TrainingItem]) -> dict[int, list[Mark]]:
     """Every rater's marks on each item. One that most get wrong may have a doubtful reference."""
     by_pk = {item.pk: item for item in items}

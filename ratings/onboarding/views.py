@@ -126,7 +126,7 @@ def _training(request: HttpRequest, viewer: Member, context: dict[str, Any]) -> 
             context["problems"] = invalid.problems
         else:
             return redirect("training-feedback", viewer.study.slug, attempt, pk)
-    texts = (item.case, {}, "", item.response, [], item.versus or None, [])
+    texts: list[Any] = [item.case, {}, "", item.response, [], item.versus or None, []]
     context |= {
         "reading": reading_from(viewer.study, texts),
         "criteria": item.checklist,
@@ -148,11 +148,9 @@ def _read_ticket(request: HttpRequest) -> tuple[int, int, float]:
 
 def _misses(member: Member, standing: Standing) -> dict[str, Any]:
     asked = member.study.protocol.onboarding
-    answers = training.answers_of(member, standing.attempt).values()
-    marked = [(answer.item, training.marks_of(member, answer)) for answer in answers]
     return {
         "percent": f"{standing.percent}%",
         "pass_mark": f"{asked.pass_mark}%",
         "tries_left": standing.tries_left(asked.training_attempts),
-        "missed": [(item, marks) for item, marks in marked if not all(m.matches for m in marks)],
+        "missed": training.misses(member, standing.attempt),
     }

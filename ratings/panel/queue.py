@@ -7,7 +7,7 @@ from django.db.models import Count, F, Q
 from django.db.models.functions import Left
 
 from ratings import access
-from ratings.models import Referral
+from ratings.models import PanelView, Referral
 from studies.models import Member
 
 
@@ -28,6 +28,12 @@ class Queue:
     @cached_property
     def judged(self) -> list[int]:
         return [pk for pk, case, since in self._rows if not since and not self.curtain.covers(case)]
+
+    def next_unread(self) -> Referral | None:
+        """The first waiting flag on which this member has given no view."""
+        read = set(PanelView.objects.filter(member=self.viewer).values_list("referral", flat=True))
+        unread = next((pk for pk in self.waiting if pk not in read), None)
+        return Referral.objects.filter(pk=unread).first()
 
     def lines(self, pks: Sequence[int]) -> list[Referral]:
         own = Q(views__member=self.viewer, views__is_verdict=False)

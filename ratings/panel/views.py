@@ -40,14 +40,13 @@ def queue(request: HttpRequest, viewer: Member) -> HttpResponse:
         return redirect(request.get_full_path())
     judged = "judged" in request.GET
     page = page_of(request, shown.judged if judged else shown.waiting)
-    referrals = shown.lines(list(page))
     context = {
         "frame": _frame(viewer),
-        "unread": next((r for r in referrals if r.waiting_since and not r.own_views), None),
+        "unread": not judged and shown.next_unread(),
         "queue": shown,
         "judged": judged,
         "page": page,
-        "lines": [(r, severity_words(protocol, r.severity)) for r in referrals],
+        "lines": [(r, severity_words(protocol, r.severity)) for r in shown.lines(list(page))],
         "has_ratings_to_give": not access.may_see_results(viewer),
     }
     return render(request, "panel/queue.html", context)

@@ -6,6 +6,7 @@ from clineval.accounts.models import Mail
 from ratings.adjudication.desk import Desk
 from studies.links import link_to_copy
 from tests.adjudication.steps import final, rate_in_turn, seat, split, study_of, tell, url
+from tests.methods import support as methods
 from tests.support.cast import client_for
 from tests.support.factories import make_member
 
@@ -119,3 +120,14 @@ def test_with_mail_the_desk_writes_only_to_those_without_an_address(mail_server)
     one_of_each(study.reviews)
     page = client_for(study.admin).get(url("desk", study))
     assert [letter.member for letter in page.context["letters"]] == [panel]
+
+
+def test_an_item_spells_out_its_checklist_and_only_lists_that_can_fill_are_offered():
+    study = methods.study_of(methods.CHECKLIST, cases=1, systems=1, raters=1)
+    methods.rate_all(study)
+    client = client_for(study.admin)
+    desk = client.get(url("desk", study), {"kind": "resolved"}).context
+    assert [key for key, _, _ in desk["tabs"]] == ["", "rating", "resolved"]
+    rows = client.get(url("desk-item", study, desk["lines"][0].ref)).context["casefile"].table()
+    said = [(row["wording"], row["cells"][0].score) for row in rows]
+    assert said[1:] == [("Gives the dose", "Met"), ("Advises doubling it", "Does not do this")]

@@ -203,7 +203,7 @@ def test_only_scales_and_single_choices_are_adjudicated():
     assert scores[agreed.response.system.name][1] == 1  # One response, and not its two ratings.
 
     staff = client_for(study.admin)
-    assert "1 of 3" in staff.get(url(study, "desk") + f"{agreed.ref}/").text
+    assert "Does this" in staff.get(url(study, "desk") + f"{agreed.ref}/").text
     pair = Review.objects.exclude(versus=None).get()
     page = staff.get(url(study, "desk") + f"{pair.ref}/").text
     winner = 1 if pair.response.system.name == "model-1" else 2

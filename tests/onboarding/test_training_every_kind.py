@@ -80,3 +80,15 @@ def test_a_criterion_keeps_its_answer_when_the_lines_around_it_change():
 def test_a_row_that_does_not_fit_its_kind_is_refused_with_the_place(row, message):
     assert message in upload(study_of(start=False, cases=1, raters=1), HEADER + row)
     assert not TrainingItem.objects.exists()
+
+
+def test_a_coordinator_sees_where_a_rater_differed():
+    rater = trainee(PAIR)
+    Visit(rater).score({"better": 1})
+    url = reverse("training-result", args=[rater.study.slug, rater.pk])
+    [(attempt, [(_, [mark])])] = client_for(rater.study.admin).get(url).context["tries"]
+    assert (attempt, mark.given[0].label, mark.reference[0].label) == (
+        1,
+        "Response 1",
+        "Response 2",
+    )

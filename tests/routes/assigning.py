@@ -18,6 +18,10 @@ def an_answer(cast):
     return {"attempt": 1, "pk": pk}
 
 
+def a_trainee(cast):
+    return {"pk": Standing.objects.of(cast.rater).pk}
+
+
 ROUTES = {
     "launch": Route(STAFF),
     "close": Route(STAFF),
@@ -26,6 +30,7 @@ ROUTES = {
     "remind-raters": Route(STAFF, method="post"),
     "hours": Route(STAFF),
     "training": Route(STAFF),
+    "training-result": Route(STAFF, a_trainee),
     "new-training-item": Route(STAFF),
     "training-item": Route(STAFF, an_item),
     "onboarding": Route(RATERS, lambda cast: Standing.objects.all().delete() and {}),
