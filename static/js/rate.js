@@ -190,7 +190,8 @@ class RatingPage {
     this.restore(item);
     this.shownAt = performance.now();
     scrollTo(0, 0);
-    this.reading.focus({ preventScroll: true });
+    // Not the text itself: a screen reader's next line would then be the one after it.
+    document.querySelector("h1").focus({ preventScroll: true });
   }
 
   /** Take a draft from this browser in place of the server's, unless that is newer. */

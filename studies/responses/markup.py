@@ -112,8 +112,9 @@ class _Renderer(RendererHTML):
         return f"<li{self.renderAttrs(item)}>{sign}"
 
     def table_open(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
-        # Focusable, so that a wide table can be scrolled from the keyboard.
-        return '<div class="wide" tabindex="0"><table dir="auto">\n'
+        # Focusable, so that a wide table can be scrolled from the keyboard. The table and not its
+        # frame, for which a screen reader has no name.
+        return '<div class="wide"><table dir="auto" tabindex="0">\n'
 
     def table_close(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
         return "</table></div>\n"
@@ -147,7 +148,7 @@ def _cleaner() -> nh3.Cleaner:
         attributes={
             "*": {"class", "dir"},
             "a": {"href", "target"},
-            "div": {"tabindex"},
+            "table": {"tabindex"},
             "li": {"value"},
         },
         url_schemes={"http", "https"},

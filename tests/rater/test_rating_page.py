@@ -61,6 +61,8 @@ def test_a_laptop_needs_only_the_keyboard(open_as, preset, keys):
     press(page, keys[-1] + "⏎")
     shows(page, 2)
     assert chosen(page) == "" and page.evaluate("scrollY") == 0
+    # A screen reader goes on from the focus, which must therefore stand before the text.
+    expect(page.get_by_role("heading", name="Rate a response")).to_be_focused()
     press(page, keys + "⏎")
     expect(page.get_by_role("heading", name="You have finished your list")).to_be_visible()
     assert [saved(assignment) for assignment in study.list] == [[keys], [keys]]
