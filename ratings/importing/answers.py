@@ -45,7 +45,7 @@ def answers_from(sent: QueryDict) -> dict[str, Any]:
     # Other sheets or headings have other columns, so what was said about the old ones lapses.
     if answers["sheets"] != texts("shown_sheet") or row != text("shown_header_row"):
         return answers
-    lines = text("replace").splitlines()
+    lines = [*text("replace").splitlines(), *text("pair").splitlines()]
     offered = zip(texts("old_field"), texts("old_value"), texts("new_value"), strict=False)
     replacements = parse_replacements(lines)
     for name, old, new in offered:
@@ -118,9 +118,13 @@ def shown_columns(mapping: Mapping) -> list[ShownColumn]:
     for table in mapping.tables:
         for name in table.columns:
             if (key := plain(name)) not in shown:
-                examples = [_example(table, name, v) for v in dict.fromkeys(table.values(name, 50))]
+                examples = [
+                    _example(table, name, v)
+                    for v in list(dict.fromkeys(table.values(name, 500)))[:50]
+                ]
                 most = 1 if any(len(value) > 40 for value in examples) else 4
                 title = table.titles.get(name, "")
+                title += " (marked as an identifier)" * (name in table.identifying)
                 shown[key] = ShownColumn(name, title, examples[:most], mapping.uses[key])
     return list(shown.values())
 
@@ -174,15 +178,23 @@ def first_rows(
         ]
         return ["E-mail address", "Name", "Group", "Profession", "Specialties"], people
 
-    def case(code: str) -> str:
+    sections = rubric.protocol.case_sections if rubric.protocol else []
+    hidden = {section.key for section in sections if section.withheld}
+
+    def case(code: str, withheld: bool = False) -> str:
         row = contents.cases[code]
-        return row.text or " ".join(row.sections.values()) or code
+        parts = [text for key, text in row.sections.items() if (key in hidden) == withheld]
+        return " ".join(parts) if withheld else " ".join([row.text, *parts]).strip() or code
 
     if mapping.kind == "cases":
-        rows = [[code, case(code)] for code in list(contents.cases)[:5]]
-        return (
-            (["Case"], [row[1:] for row in rows]) if contents.numbered else (["Id", "Case"], rows)
-        )
+        codes = list(contents.cases)[:5]
+        columns = {
+            "Id": [] if contents.numbered else codes,
+            "Case": [case(code) for code in codes],
+            "Withheld from models and raters": [case(code, withheld=True) for code in codes],
+        }
+        columns = {heading: cells for heading, cells in columns.items() if any(cells)}
+        return list(columns), [list(row) for row in zip(*columns.values(), strict=True)]
     if mapping.kind == "responses":
         answers = list(contents.responses.values())[:5]
         rows = [[case(each.case), each.system, each.text or each.outcome] for each in answers]

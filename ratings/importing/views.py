@@ -76,7 +76,6 @@ def preview(request: HttpRequest, viewer: Member, pk: UUID) -> HttpResponse:
 
 def _answer(request: HttpRequest, viewer: Member, upload: Upload) -> HttpResponse:
     if files := request.FILES.getlist("dictionary"):
-        upload.form = answers.answers_from(request.POST)
         uploads.add_dictionary(upload, read_upload(files[0]))
         return redirect(request.path)
     upload.form, upload.result = answers.answers_from(request.POST), ""
@@ -143,7 +142,9 @@ def _as_in_the_file(contents: Contents, is_draft: bool) -> Summary:
 
 def _problems(problems: list[Problem], count: int) -> dict[str, Any]:
     offered = dict.fromkeys(each.replaceable for each in problems if each.replaceable)
+    pairs = next((each.pairs for each in problems if each.pairs), ())
     return {
+        "pairs": pairs,
         "problems": problems[:PROBLEMS_SHOWN],
         "problem_count": count,
         "more_problems": count - sum(each.times for each in problems[:PROBLEMS_SHOWN]),

@@ -28,7 +28,10 @@ class CaseReader:
     def start(self, sheet: Sheet) -> None:
         self.sheet = sheet
         self.here = self.by_sheet[sheet.table.name] = {}
-        self.sections = [(index, use.name) for index, use in sheet.having("section")]
+        #: The columns of each section, and under "" those of the text.
+        self.parts: dict[str, list[int]] = {}
+        for index, use in sheet.having("text") + sheet.having("section"):
+            self.parts.setdefault(use.name, []).append(index)
         self.metadata = [
             (index, self.mapping.headings[plain(sheet.table.columns[index])])
             for index, _ in sheet.having("metadata")
@@ -42,18 +45,23 @@ class CaseReader:
             if self.mapping.having("case"):
                 raise sheet.bad(None, "This sheet has no column for the case id.")
             return ""
-        text = sheet.text(cells, sheet.index.get("text"))
-        sections = {name: sheet.text(cells, i) for i, name in self.sections if cells[i]}
+        sections = {name: part for name in self.parts if (part := self._part(cells, name))}
+        text = sections.pop("", "")
         if self.numbered and not (text or sections):
             raise sheet.bad("text", "The case has no text, and there is no id to know it by.")
         code = self._number(cells, text, sections) if self.numbered else sheet.name(cells, "case")
         case = self.named(code)
         if text:
             case.text = self._agreed(case, case.text, text, "text")
-        for values, columns in ((case.sections, self.sections), (case.metadata, self.metadata)):
-            for index, name in columns:
-                if cells[index]:
-                    values[name] = self._agreed(case, values.get(name), cells[index], index)
+        for name, part in sections.items():
+            case.sections[name] = self._agreed(
+                case, case.sections.get(name), part, self.parts[name][0]
+            )
+        for index, name in self.metadata:
+            if cells[index]:
+                case.metadata[name] = self._agreed(
+                    case, case.metadata.get(name), cells[index], index
+                )
         for role in self.details:
             setattr(
                 case, role, self._agreed(case, getattr(case, role), sheet.get(cells, role), role)
@@ -63,6 +71,14 @@ class CaseReader:
             agreed = self._agreed(case, "; ".join(case.specialties), given, "specialty")
             case.specialties = split_list(agreed)
         return code
+
+    def _part(self, cells: Cells, name: str) -> str:
+        """Several columns make one text, each after its heading."""
+        sheet, columns = self.sheet, self.parts[name]
+        if len(columns) == 1:
+            return sheet.text(cells, columns[0])
+        filled = (index for index in columns if cells[index])
+        return "\n\n".join(f"{sheet.table.columns[i]}: {sheet.text(cells, i)}" for i in filled)
 
     def named(self, code: str) -> CaseRow:
         self.here.setdefault(code, self.sheet.row)

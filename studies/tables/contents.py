@@ -1,11 +1,12 @@
 """Applies a mapping to its tables, and checks every row."""
 
+import re
 from collections import Counter
 from functools import cache
 
 from studies.tables.cases import CaseReader, read_responses
 from studies.tables.exports import REDCAP
-from studies.tables.mapping import Mapping
+from studies.tables.mapping import METADATA, Mapping
 from studies.tables.problems import BadFile, Problem, Problems, listed, quoted
 from studies.tables.raters import read_rater
 from studies.tables.rows import NO_ANSWER, Contents
@@ -14,7 +15,10 @@ from studies.tables.scores import ScoreReader
 from studies.tables.sheet import BadRow, Sheet, Spellings
 from studies.tables.table import plain
 from studies.tables.vocabulary import ROLES, ROLES_OF, SHARED_ROLES
+from studies.tables.wide import Column, is_opinion
 from studies.words import counted
+
+_OF_MANY_COLUMNS = ("ignore", "metadata", "text", "section")
 
 
 def read_contents(mapping: Mapping, rubric: Rubric) -> Contents:
@@ -44,7 +48,7 @@ def read_contents(mapping: Mapping, rubric: Rubric) -> Contents:
     cases.finish(problems)
     scores.finish(contents)
     problems.raise_any()
-    contents.notes += mapping.notes + _notes(mapping, contents)
+    contents.notes += mapping.notes + _unread(mapping, rubric) + _notes(mapping, rubric, contents)
     for role in ("system", "rater"):
         contents.notes += _lookalikes(role, list(names(role).first.values()))
     return contents
@@ -64,7 +68,7 @@ def _check_mapping(mapping: Mapping, rubric: Rubric) -> None:
             message = f"The protocol has no dimension {quoted(use.name)}."
         elif use.role not in SHARED_ROLES and str(use) != use.role:
             message = f"{quoted(str(use))} is not a role; write {quoted(use.role)}."
-        elif times[use] > 1 and use.role not in ("ignore", "metadata") and _together(mapping, key):
+        elif times[use] > 1 and use.role not in _OF_MANY_COLUMNS and _together(mapping, key):
             message = f"Another column is also mapped as {quoted(str(use))}."
         elif use.role != "metadata" and use.role != "ignore" and _is_doubled(mapping, key):
             message = "Two columns have this heading. Say what the second holds, or leave it out."
@@ -73,7 +77,11 @@ def _check_mapping(mapping: Mapping, rubric: Rubric) -> None:
         problems.add(Problem(message, column=mapping.headings[key]))
     for need in _needs(mapping):
         columns = listed(list(mapping.headings.values()), 12)
-        problems.add(Problem(f"Say which column holds {need}. The columns are {columns}."))
+        message = f"Say which column holds {need}. The columns are {columns}."
+        if need == "the scores" and rubric.by_key:
+            names = listed([dimension.name for dimension in rubric.by_key.values()], 12)
+            message += f" The protocol's dimensions are {names}."
+        problems.add(Problem(message))
     problems.raise_any()
 
 
@@ -129,11 +137,18 @@ def _compare_sheets(
                 f"The case ids differ between sheets. This one has {listed(extra, 4)} where "
                 f"“{model}” has {listed(lacking, 4)}. Correct the file, or replace those ids."
             )
-            problems.add(Problem(message, name, codes[extra[0]]))
+            is_even = len(extra) == len(lacking)
+            pairs = zip(_in_order(extra), _in_order(lacking), strict=True) if is_even else ()
+            problems.add(Problem(message, name, codes[extra[0]], pairs=tuple(pairs)))
         elif extra or lacking:
             contents.notes.append(
                 f"Only one of the sheets “{name}” and “{model}” has {listed(extra + lacking)}."
             )
+
+
+def _in_order(ids: list[str]) -> list[str]:
+    """As a person would sort them: 1_2 before 1_10."""
+    return sorted(ids, key=lambda code: re.sub(r"\d+", lambda digits: digits[0].zfill(20), code))
 
 
 def _lookalikes(role: str, names: list[str]) -> list[str]:
@@ -147,11 +162,32 @@ def _lookalikes(role: str, names: list[str]) -> list[str]:
     ]
 
 
-def _notes(mapping: Mapping, contents: Contents) -> list[str]:
+def _unread(mapping: Mapping, rubric: Rubric) -> list[str]:
+    """A part of the case that is taken for metadata would be missing for every model and rater."""
+    given, notes = {use.name for use in mapping.having("section")}, []
+    sections = rubric.protocol.case_sections if rubric.protocol and given else []
+    if lacking := [each.name for each in sections if each.key not in given]:
+        notes.append(f"No column holds these sections: {listed(lacking)}.")
+    prose = {
+        name: None
+        for table in mapping.tables
+        for name in table.columns
+        if mapping.kind != "ratings" and mapping.uses[plain(name)] == METADATA
+        if lacking or any(len(value) > 80 for value in table.values(name, 500))
+    }
+    if prose:
+        notes.append(f"Kept as metadata, not as part of the case: {listed(list(prose))}.")
+    return notes
+
+
+def _notes(mapping: Mapping, rubric: Rubric, contents: Contents) -> list[str]:
     notes = []
     ignored = [mapping.headings[key] for key, use in mapping.uses.items() if use.role == "ignore"]
     if ignored:
         notes.append(f"Columns left out: {listed(ignored, 12)}.")
+    left_out = (Column(t, name) for t in mapping.tables for name in t.columns if name in ignored)
+    if mapping.kind == "responses" and any(is_opinion(column, rubric) for column in left_out):
+        notes.append("The file seems to hold scores too. To keep them, import it as ratings.")
     if mapping.kind == "ratings" and any(
         t.source == REDCAP and not t.titles for t in mapping.tables
     ):

@@ -25,6 +25,7 @@ _ESSENTIAL = {
 def guess_kind(tables: list[Table], rubric: Rubric) -> str:
     """Whether a file is most likely one of cases, responses, raters or ratings."""
     headings = {plain(column) for table in tables for column in table.columns}
+    headings |= {plain(title) for table in tables for title in table.titles.values()}
     has = {role for role, names in HEADINGS.items() if headings & set(names)}
     if "email" in has and not has & {"text", "response", "score"} and not tables[0].source:
         return "raters"
@@ -32,7 +33,8 @@ def guess_kind(tables: list[Table], rubric: Rubric) -> str:
     answers, scores = widest.having("response"), widest.having("score")
     # Scores beside the answers do not make it history: most people bring those to be rated anew.
     is_bare = not (answers or widest.having("text"))
-    if ("rater" in has and (scores or is_bare or tables[0].source)) or (scores and is_bare):
+    signs = ("rater" in has, bool(scores), is_bare, bool(tables[0].source))
+    if sum(signs) > 1 and ("rater" in has or is_bare):
         return "ratings"
     return "responses" if answers else "cases"
 

@@ -20,6 +20,8 @@ class Problem:
     #: How often the file has this very problem. The place is that of the first.
     times: int = 1
     item: str = ""
+    #: Case ids that may stand for others, as (this, that), for a person to confirm.
+    pairs: tuple[tuple[str, str], ...] = ()
 
     @property
     def place(self) -> str:

@@ -1,3 +1,5 @@
+import html
+import re
 from datetime import timedelta
 
 import pytest
@@ -13,6 +15,7 @@ from tests.importing.steps import imported
 from tests.support.axe import assert_accessible_at_both_widths
 from tests.support.cast import client_for
 from tests.support.factories import make_member, make_study
+from tests.tables.files import workbook
 
 ANSWERS = b"Question,Answer of Alpha-1\nWhy?,Because.\n"
 
@@ -82,6 +85,17 @@ def test_redcaps_dictionary_is_added_on_the_preview(study):
     assert "4 (Fine)" in preview.text
     confirm(client, preview)
     assert Rating.objects.get().answers == {"accuracy": 4}
+
+
+def test_ids_that_differ_between_sheets_can_be_paired_in_order(study):
+    ids = {"Accuracy": ["1", "9", "10"], "Relevance": ["1", "b10", "b9"]}
+    sheets = {name: [["case", "Rater 1"], *([n, 4] for n in each)] for name, each in ids.items()}
+    client = client_for(study.admin)
+    preview = upload(client, study, workbook(sheets), "f.xlsx")
+    lines = html.unescape(re.search(r'name="pair" value="(.*?)"', preview.text)[1])
+    assert lines == "case: b9 = 9\ncase: b10 = 10\n"
+    paired = client.post(preview.wsgi_request.path, {"pair": lines}, follow=True)
+    assert paired.context["summary"].counts["rating"] == (3, 0)
 
 
 def test_a_large_file_goes_to_a_worker(study, monkeypatch):

@@ -336,3 +336,21 @@ def test_qualtrics_is_known_in_any_letter_case():
     data = "RECORDEDDATE,RESPONSEID,IPADDRESS,case,accuracy\nDate,Id,IP,Case,Accuracy\nx,R_1,192.0.2.1,1,4"
     contents = read("ratings", data)
     assert list(scores(contents).values()) == [4] and not contents.cases["1"].metadata
+
+
+def test_several_columns_make_one_section_and_the_rest_is_pointed_out():
+    data, protocol = (
+        "case,Admission,Impression,Plan\n1,Fever,Sepsis,Fluids",
+        load_preset("consultation"),
+    )
+    assert (
+        "Kept as metadata, not as part of the case: “Plan”."
+        in read("cases", data, protocol=protocol).notes
+    )
+    contents = read(
+        "cases",
+        data,
+        protocol=protocol,
+        entries=["section:impression=Plan", "section:impression=Impression"],
+    )
+    assert contents.cases["1"].sections["impression"] == "Impression: Sepsis\n\nPlan: Fluids"
