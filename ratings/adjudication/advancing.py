@@ -12,11 +12,12 @@ from ratings.adjudication.evidence import Need, Outcome
 from ratings.adjudication.rule import THIRD_SLOT, scores_on
 from ratings.assigning import slots
 from ratings.assigning.items import NOT_NEEDED
+from ratings.assigning.roster import Roster
 from ratings.models import Assignment, DelphiRound, Resolution, Review
 from ratings.panel import referrals
 from ratings.panel.flags import flags_harm
 from studies.bulk import batches
-from studies.models import Member, Study
+from studies.models import Study
 from studies.protocol import Protocol
 
 BATCH = 2_000
@@ -38,7 +39,7 @@ def advance_many(study: Study, reviews: Sequence[Review], *, quietly: bool = Fal
         for dossier in dossiers:
             dossier.review.study = study
             changes.consider(dossier)
-        changes.save()
+        changes.save(study)
         referrals.refer(study, changes.flagged, quietly=quietly)
 
 
@@ -146,7 +147,7 @@ class Changes:
                 Resolution(review=review, version=review.resolution_number, **found)
             )
 
-    def save(self) -> None:
+    def save(self, study: Study) -> None:
         for standing, pks in self.reviews.items():
             Review.objects.filter(pk__in=pks).update(**dict(standing))
         Resolution.objects.bulk_create(self.resolutions)
@@ -157,19 +158,16 @@ class Changes:
         DelphiRound.objects.bulk_update(self.changed_rounds, ["void", "ending", "ended_at"], 200)
         DelphiRound.objects.bulk_create(self.new_rounds)
         if self.ballots or self.lacking_third:
-            self._ask()
+            self._ask(study)
 
-    def _ask(self) -> None:
+    def _ask(self, study: Study) -> None:
         """People who are known only from a file are asked nothing, and bring in no third."""
-        people = {ballot.member_id for ballot in self.ballots}
-        people |= {seat.member for d in self.lacking_third for seat in d.seats_in(0)}
-        here = set(
-            Member.objects.filter(pk__in=people, is_imported=False).values_list("pk", flat=True)
-        )
+        roster = Roster(study)
+        here = {row.pk for row in roster.rows if not row.is_imported}
         Assignment.objects.bulk_create(b for b in self.ballots if b.member_id in here)
         for dossier in self.lacking_third:
             if any(seat.member in here for seat in dossier.seats_in(0)):
-                slots.fill_slot(dossier.review, THIRD_SLOT)
+                slots.fill_slot(dossier.review, THIRD_SLOT, roster=roster)
 
 
 def _state(dossier: Dossier, outcome: Outcome) -> Review.State:

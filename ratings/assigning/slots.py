@@ -18,16 +18,18 @@ from studies.models import Member
 MOST_COUNTED = 12
 
 
-def fill_slot(review: Review, slot: int, member: Member | None = None) -> Assignment | None:
+def fill_slot(
+    review: Review, slot: int, member: Member | None = None, *, roster: Roster | None = None
+) -> Assignment | None:
     """Give the seat to `member`, or to whoever the routing rules choose; None if nobody can."""
-    independent = review.assignments.live().filter(round=0)
-    if (held := independent.filter(slot=slot).first()) and member in (None, held.member):
+    seats = {seat.slot: seat for seat in review.assignments.live().filter(round=0)}
+    if (held := seats.get(slot)) and member in (None, held.member):
         return held
     if held:
         raise Refused("Someone else has this already. Take it back from them first.")
     if not review.study.is_running:
         return None
-    roster = Roster(review.study)
+    roster = roster or Roster(review.study)
     item = _item(roster, review)
     if member and not (item and member.pk in _may_be_chosen(roster, item)):
         raise Refused(
@@ -38,7 +40,7 @@ def fill_slot(review: Review, slot: int, member: Member | None = None) -> Assign
     if not chosen:
         return None
     first, last = places.ends_of_lists([chosen])[chosen]
-    begun = independent.filter(state=Assignment.State.DONE).exists()
+    begun = any(seat.state == Assignment.State.DONE for seat in seats.values())
     return review.assignments.create(
         member_id=chosen,
         slot=slot,

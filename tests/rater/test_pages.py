@@ -88,7 +88,7 @@ def test_calling_a_third_rater_takes_the_same_queries_in_a_small_and_a_large_tea
             post(study, fields(answers | {"correctness": 3}), headers=JSON)
         assert study.list[0].review.assignments.filter(slot=3).exists()
         counts.append(sum("SAVEPOINT" not in query["sql"] for query in queries))
-    assert counts[0] == counts[1] <= 23
+    assert counts[0] == counts[1] <= 21
 
 
 def test_a_raters_request_never_loads_the_key(study):
