@@ -34,7 +34,6 @@ def judge_scores_given(study: Study) -> int:
 def fingerprint(study: Study) -> str:
     """What people change is audited. What tasks add is counted."""
     state = (
-        _code(),
         (study.title, study.state, study.protocol_hash, study.seed, study.unblinded_at),
         study.events.exclude(action__in=READINGS).count(),
         study.responses.count(),
@@ -49,7 +48,7 @@ def fingerprint(study: Study) -> str:
 
 
 @cache
-def _code() -> str:
-    """An upgrade can change a number too."""
+def code_version() -> str:
+    """An upgrade can change a number, or the form in which results are kept."""
     sources = sorted(Path(__file__).parents[1].rglob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 
 from django.http import QueryDict
 
+from analysis.dataset.changes import code_version
 from studies.errors import Refused
 
 FILTER = "only-"
@@ -38,7 +39,10 @@ class Selection:
 
     @property
     def hash(self) -> str:
-        return hashlib.sha256(json.dumps(asdict(self), sort_keys=True).encode()).hexdigest()
+        """What an older version kept is never found under it."""
+        return hashlib.sha256(
+            json.dumps([code_version(), asdict(self)], sort_keys=True).encode()
+        ).hexdigest()
 
     @property
     def in_words(self) -> str:

@@ -232,3 +232,12 @@ def test_only_the_latest_analyses_are_kept(heavy, monkeypatch):
     for value in "abc":
         get(study.admin, "results", **{"only-theme": value})
     assert KeptResults.objects.count() == 2
+
+
+def test_what_an_older_version_kept_is_not_read(cast, monkeypatch):
+    client, page = client_for(cast.admin), reverse("results", args=[cast.study.slug])
+    client.get(page)
+    assert KeptResults.objects.update(report="in an older form") == 1
+    monkeypatch.setattr("analysis.results.selection.code_version", lambda: "newer")
+    monkeypatch.setattr("analysis.results.keeping.LIGHT", 0)
+    assert "The results are being computed." in client.get(page).text
