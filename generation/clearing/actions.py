@@ -9,7 +9,10 @@ from generation.models import Call, Exchange
 from studies.audit import Actor
 from studies.bulk import batches
 from studies.cases import clearing
+from studies.jobs.work import in_steps
 from studies.models import Case, Study
+
+AT_ONCE = 200
 
 
 @transaction.atomic
@@ -17,11 +20,15 @@ def review_case(case: Case, actor: Actor, remove: Collection[str], keep: Collect
     _scrub_calls(clearing.review_case(case, actor, remove, keep))
 
 
-@transaction.atomic
 def remove_all(study: Study, actor: Actor, cases: QuerySet[Case]) -> int:
-    removed = clearing.remove_all(study, actor, cases)
-    _scrub_calls(removed)
-    return len(removed)
+    """A case that this does not reach stays held for review."""
+    number = 0
+    for batch in in_steps(cases.values_list("pk", flat=True), "case", AT_ONCE):
+        with transaction.atomic():
+            removed = clearing.remove_all(study, actor, cases.filter(pk__in=batch))
+            _scrub_calls(removed)
+        number += len(removed)
+    return number
 
 
 def _scrub_calls(removed: clearing.Removed) -> None:

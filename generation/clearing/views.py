@@ -8,11 +8,13 @@ from generation.clearing import actions
 from studies.access import requires
 from studies.cases import clearing, forms, showing, wording
 from studies.cases.preparing import CASES_ON_A_PAGE, sent_by
+from studies.jobs.views import as_job
 from studies.models import Member
 from studies.words import counted
 
 
 @requires("coordinator")
+@as_job("Going through the cases")
 def identifiers(request: HttpRequest, viewer: Member) -> HttpResponse:
     study = viewer.study
     waiting = study.cases.filter(needs_review=True)

@@ -12,9 +12,14 @@ from studies.cases import wording
 from studies.cases.actions import rewordable
 from studies.cases.glossary import Change, Entry, Glossary, apply_changes
 from studies.errors import Refused
+from studies.jobs.work import in_steps
 from studies.models import Case, Preparation, Study
 
 MOST_ENTRIES = 2_000
+AT_ONCE = 300
+
+# The numbers of the accepted changes, under each (case id, proposal's stamp).
+Chosen = Mapping[tuple[int, str], Collection[int]]
 
 
 @dataclass
@@ -58,17 +63,19 @@ def _proposal(case: Case, glossary: Glossary) -> Proposal:
     return Proposal(case, [(part, each) for part in read for each in glossary.changes(part.text)])
 
 
-@transaction.atomic
-def accept(
-    study: Study, actor: Actor, chosen: Mapping[tuple[int, str], Collection[int]] | None
-) -> int:
-    """Make the chosen changes, and decline the others in those cases. With None, make all.
+def accept(study: Study, actor: Actor, chosen: Chosen | None) -> int:
+    """Make the chosen changes, and decline the others in those cases. With None, make all."""
+    if chosen is not None:
+        return _accept(study, actor, [pk for pk, _ in chosen], chosen)
+    ids = (proposal.case.pk for proposal in proposals(study))
+    return sum(_accept(study, actor, batch, None) for batch in in_steps(ids, "case", AT_ONCE))
 
-    `chosen` has the numbers of the accepted changes under each (case id, proposal's stamp).
-    """
+
+@transaction.atomic
+def _accept(study: Study, actor: Actor, ids: list[int], chosen: Chosen | None) -> int:
     study = wording.lock_open(study)
     glossary, listed = Glossary(glossary_of(study)), wording.listed_in(study)
-    found = list(proposals(study, None if chosen is None else [pk for pk, _ in chosen]))
+    found = list(proposals(study, ids))
     if chosen is not None and {(each.case.pk, each.stamp) for each in found} != set(chosen):
         raise Refused("These cases or the glossary changed meanwhile. Review the changes again.")
     made = 0

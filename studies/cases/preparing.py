@@ -12,6 +12,7 @@ from studies.access import requires
 from studies.cases import expanding, forms, mix, repeats, showing
 from studies.cases.views import ids_in
 from studies.forms import refusal_on
+from studies.jobs.views import as_job, in_a_large_study
 from studies.models import Member
 from studies.words import counted
 
@@ -46,6 +47,7 @@ def duplicates(request: HttpRequest, viewer: Member) -> HttpResponse:
 
 
 @requires("coordinator")
+@as_job("Applying the glossary", lambda r: r.POST.get("accept") == "all" and in_a_large_study(r))
 def glossary(request: HttpRequest, viewer: Member) -> HttpResponse:
     study = viewer.study
     entries = expanding.glossary_of(study)

@@ -15,13 +15,21 @@ from studies.cases.forms import CaseFilter, CaseForm
 from studies.cases.repeats import duplicates_of
 from studies.errors import Refused
 from studies.forms import refusal_on
+from studies.jobs.views import as_job, in_a_large_study
+from studies.jobs.work import in_steps
 from studies.key import sees_key
 from studies.models import Member
 from studies.words import counted
 
+CHANGED_AT_ONCE = 900
+
 
 def ids_in(values: list[str]) -> list[int]:
     return [int(value) for value in values if value.isdecimal() and len(value) < 19]
+
+
+def changes_many(request: HttpRequest) -> bool:
+    return "everything" in request.POST and in_a_large_study(request)
 
 
 def change_chosen(
@@ -38,7 +46,10 @@ def change_chosen(
     if verb not in verbs or not rows.exists():
         raise Refused(f"Tick at least one {noun} first.")
     reason = [request.POST.get("reason", "")] if verb == "exclude" else []
-    number = verbs[verb](viewer.study, viewer, rows, *reason)
+    number = sum(
+        verbs[verb](viewer.study, viewer, rows.model.objects.filter(pk__in=batch), *reason)
+        for batch in in_steps(rows.values_list("pk", flat=True), noun, CHANGED_AT_ONCE)
+    )
     messages.success(request, f"{counted(number, noun)} {verb}d.")
     return redirect(request.get_full_path())
 
@@ -56,6 +67,7 @@ def exclusions(rows: QuerySet[Any]) -> list[tuple[str, int]]:
 
 
 @requires("coordinator")
+@as_job("Changing the cases", changes_many)
 def case_list(request: HttpRequest, viewer: Member) -> HttpResponse:
     study = viewer.study
     filters = CaseFilter(study, request.GET)

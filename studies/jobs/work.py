@@ -1,5 +1,6 @@
 """The worker's side: it asks the view again, as the same person, and keeps the answer."""
 
+from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
 from datetime import timedelta
 from typing import Any
@@ -13,8 +14,10 @@ from django.urls import resolve
 from django.utils import timezone
 
 from clineval.base.doorbell import ring
+from studies.bulk import batches
 from studies.errors import Refused
 from studies.models import Job, JobFile
+from studies.words import counted
 
 # Each report of progress renews it. A job is never run twice, since a clone would be made twice.
 LEASE = timedelta(minutes=10)
@@ -31,6 +34,15 @@ def report_progress(step: str, share_done: float | None = None) -> None:
         Job.objects.filter(pk=job.pk).update(
             step=step[:300], share_done=share_done, leased_until=timezone.now() + LEASE
         )
+
+
+def in_steps(ids: Iterable[int], noun: str, size: int) -> Iterator[list[int]]:
+    """For work in a transaction for each batch, so that no rater waits on the whole of it."""
+    every = list(ids)
+    for number, batch in enumerate(batches(every, size)):
+        done = number * size
+        report_progress(f"{done:,} of {counted(len(every), noun)} are done.", done / len(every))
+        yield batch
 
 
 class Replayed(HttpRequest):

@@ -9,7 +9,8 @@ from django.shortcuts import render
 from clineval.base.pages import page_of
 from studies import key
 from studies.access import requires
-from studies.cases.views import change_chosen
+from studies.cases.views import change_chosen, changes_many
+from studies.jobs.views import as_job
 from studies.models import Member, Response
 from studies.responses import actions
 from studies.responses.forms import ResponseFilter
@@ -28,6 +29,7 @@ def may_look(viewer: Member) -> bool:
 
 
 @requires("coordinator")
+@as_job("Changing the responses", changes_many)
 def response_list(request: HttpRequest, viewer: Member) -> HttpResponse:
     study = viewer.study
     if not study.responses.exists() or not may_look(viewer):

@@ -137,3 +137,22 @@ def test_beat_finds_a_lost_job_and_forgets_old_ones(monkeypatch):
     Job.objects.update(created_at=timezone.now() - work.KEPT_FOR - timedelta(seconds=1))
     work.tend_jobs()
     assert not Job.objects.exists()
+
+
+def test_all_of_a_list_is_changed_in_short_writes(monkeypatch):
+    monkeypatch.setattr("studies.cases.views.CHANGED_AT_ONCE", 2)
+    study = make_study(cases=5)
+    client, form = client_for(study.admin), {"do": "exclude", "everything": 1, "reason": "Why"}
+    left = client.post(f"/studies/{study.slug}/cases/?status=included", form)
+    assert "5 cases excluded" in finish(client, left).text
+    assert [e.detail["cases"] for e in study.events.filter(action="cases.excluded")] == [2, 2, 1]
+
+
+def test_a_glossary_is_applied_in_short_writes(monkeypatch):
+    monkeypatch.setattr("studies.cases.expanding.AT_ONCE", 2)
+    study = make_study(cases=3)
+    client, page = client_for(study.admin), f"/studies/{study.slug}/cases/glossary/"
+    client.post(page, {"save": 1, "terms": "Question = Query"})
+    assert "3 changes made" in finish(client, client.post(page, {"accept": "all"})).text
+    assert study.cases.filter(text__startswith="Query").count() == 3
+    assert study.events.filter(action="glossary.applied").count() == 2
