@@ -561,7 +561,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="auditevent",
-            index=models.Index(fields=["member", "study", "at"], name="events_by_member"),
+            index=models.Index(fields=["member", "study", "action", "at"], name="events_by_member"),
         ),
         migrations.AddIndex(
             model_name="auditevent",

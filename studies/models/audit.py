@@ -27,6 +27,6 @@ class AuditEvent(AppendOnly):
         indexes = [
             models.Index(fields=["study", "at"], name="events_by_time"),
             models.Index(fields=["study", "action", "at"], name="events_by_action"),
-            models.Index(fields=["member", "study", "at"], name="events_by_member"),
+            models.Index(fields=["member", "study", "action", "at"], name="events_by_member"),
             where_set("user", "events_by_account"),
         ]

@@ -8,8 +8,7 @@ from itertools import chain
 from typing import Any
 
 from django.db import connection
-from django.db.models import QuerySet, TextField
-from django.db.models.functions import Cast
+from django.db.models import QuerySet
 
 from studies import audit
 from studies.models import AuditEvent, Study
@@ -61,10 +60,6 @@ class Search:
         keys, wanted = rows.values_list("at", "pk"), self._actions()
         if wanted is None:
             found = list(keys[:count])
-        elif self.who:
-            # The cast keeps SQLite off the index by action: one action can be nearly every row.
-            named = keys.alias(name=Cast("action", TextField()))
-            found = list(named.filter(name__in=wanted)[:count])
         else:
             found = nlargest(count, chain(*(keys.filter(action=a)[:count] for a in wanted)))
         chosen = AuditEvent.objects.filter(pk__in=[pk for _, pk in found])
@@ -73,7 +68,9 @@ class Search:
     def _actions(self) -> Collection[str] | None:
         if self.action in GROUPS:
             return list(filter(GROUPS[self.action][1], actions_in(self.study)))
-        return [self.action] if self.action else None
+        if self.action:
+            return [self.action]
+        return actions_in(self.study) if self.who else None  # A person's index is by action.
 
     def _in_time(self, after: int) -> QuerySet[AuditEvent]:
         rows = AuditEvent.objects.filter(study=self.study)
