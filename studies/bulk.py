@@ -58,6 +58,18 @@ def insert(model: type[models.Model], rows: Sequence[dict[str, Any]]) -> None:
         note_growth(model, len(rows))
 
 
+def insert_copies(rows: models.QuerySet[Any], **changes: models.Expression) -> None:
+    """Copy rows within their table, under new ids. They never leave the database."""
+    meta, quote = rows.model._meta, connection.ops.quote_name
+    fields = [field for field in meta.concrete_fields if not field.primary_key]
+    wanted = rows.values_list(*(changes.get(field.name, field.attname) for field in fields))
+    select, parameters = wanted.query.sql_with_params()
+    names = ", ".join(quote(field.column) for field in fields)
+    with connection.cursor() as cursor:
+        cursor.execute(f"INSERT INTO {quote(meta.db_table)} ({names}) {select}", parameters)
+        note_growth(rows.model, cursor.rowcount)
+
+
 def note_growth(model: type[models.Model], rows: int) -> None:
     """Keep PostgreSQL's planner from taking a large new study for one row, and looping over it.
 

@@ -69,4 +69,6 @@ def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
 def _typed(values: pd.Series, like: object) -> pd.Series:
     if isinstance(like, str):
         return values.astype("str")
-    return values.mask(values.isin([NA, "", None])).astype(float).astype(type(like))
+    if isinstance(like, float):  # Whole numbers are never missing.
+        values = values.mask(values.isin([NA, "", None]))
+    return values.astype(float).astype(type(like))

@@ -6,8 +6,10 @@ from typing import Any, TypeVar
 from django import forms
 from django.contrib import messages
 from django.db import models, transaction
+from django.db.models.functions import Cast
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils import timezone
 
 from clineval.accounts.models import User
 from generation.knowledge.views import has_much_knowledge
@@ -20,7 +22,7 @@ from studies.audit import Actor
 from studies.editor.actions import free_slug
 from studies.errors import Refused
 from studies.jobs.views import as_job, in_a_large_study, is_posted
-from studies.models import Case, Member, Preparation, Study, System
+from studies.models import Member, Preparation, Study, System
 from studies.team.actions import Person, add_members
 
 Row = TypeVar("Row", bound=models.Model)
@@ -59,18 +61,17 @@ def clone_study(
 
 
 def _copy_cases(source: Study, study: Study) -> None:
+    bulk.insert_copies(
+        source.cases.filter(excluded_reason="").order_by("pk"),
+        study=models.Value(study.pk),
+        created_at=models.Value(timezone.now()),
+        draw=Cast(models.Value(None), models.FloatField()),
+    )
     # An author known by their code here would be mistaken for whoever gets that code there.
-    addresses = {m.code: m.email or m.name for m in source.members.select_related("user")}
-    fresh = {"id", "created_at", "draw"}
-    columns = [field.attname for field in Case._meta.fields if field.attname not in fresh]
-    included = source.cases.filter(excluded_reason="").order_by("pk").values_list("pk", flat=True)
-    for batch in bulk.batches(list(included)):
-        rows = Case.objects.filter(pk__in=batch).order_by("pk").values(*columns)
-        changes = (
-            {**row, "study_id": study.pk, "author": addresses.get(row["author"], row["author"])}
-            for row in rows
-        )
-        bulk.insert(Case, list(changes))
+    authors = source.members.filter(code__in=study.cases.values("author")).select_related("user")
+    addresses = {member.code: member.email or member.name for member in authors}
+    known = [models.When(author=code, then=models.Value(to)) for code, to in addresses.items()]
+    study.cases.filter(author__in=addresses).update(author=models.Case(*known, default="author"))
 
 
 def _copy_systems(source: Study, study: Study) -> None:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import permutations
+from itertools import permutations, starmap
 from random import Random
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from generation.models import Call, Judge, JudgeScore, Run
 from generation.prompts import count_tokens
 from generation.providers.base import Message
 from generation.runs.actions import start_run
-from generation.runs.planning import Plan, Planned, reply_tokens, shuffled
+from generation.runs.planning import Plan, Planned, cases_in_order, reply_tokens, shuffled
 from generation.systems.fields import whole_text
 from studies.audit import Actor
 from studies.errors import Refused
@@ -31,7 +31,7 @@ class _Subject(NamedTuple):
     versus: int | None
     case: int
     size: int
-    criteria: int = 0
+    criteria: int
 
 
 def judgeable(study: Study) -> QuerySet[Response]:
@@ -74,23 +74,21 @@ def plan_scores(study: Study, judges: Sequence[Judge], failures_only: bool = Fal
         raise Refused("This study has no response to judge. Import or generate some.")
     # Staff see calls' numbers, and responses are stored system by system.
     Random().shuffle(rows)
-    cases = study.cases.usable().defer("reference", "withheld")
-    texts = {case.pk: count_tokens(whole_text(study, case)) for case in cases}
-    criteria = {case.pk: count_tokens(case.criteria) for case in cases}
-    own = {pk: (case, length // 4) for pk, case, length in rows}
+    cases = cases_in_order(study)
+    tokens = {c.pk: (count_tokens(whole_text(study, c)), count_tokens(c.criteria)) for c in cases}
+    own = {pk: (case, length // 4) for pk, case, length in rows if case in tokens}
     pairs = [(a, b) for a, b in ordered_pairs(study) if a in own and b in own]
     Random().shuffle(pairs)
-    subjects = [_Subject(pk, None, case, size) for pk, (case, size) in own.items()]
-    subjects += [_Subject(a, b, own[a][0], own[a][1] + own[b][1]) for a, b in pairs]
-    subjects = [
-        each._replace(size=each.size + texts.get(each.case, 0), criteria=criteria.get(each.case, 0))
-        for each in subjects
-    ]
-    plan = Plan()
+
+    def subject(response: int, versus: int | None = None) -> _Subject:
+        case, size = own[response]
+        size += tokens[case][0] + (own[versus][1] if versus else 0)
+        return _Subject(response, versus, case, size, tokens[case][1])
+
+    plan, subjects = Plan(), [*map(subject, own), *starmap(subject, pairs)]
     for judge in judges:
         _plan_judge(plan, judge, subjects, failures_only)
-    order = {case.pk: shuffled(study, case.code) for case in cases}
-    plan.calls.sort(key=lambda call: (call.repeat, order.get(call.case_id, b"")))
+    plan.sort(cases)
     return plan
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from generation.models import Recipe
-from studies.models import Study
+from studies.models import Case, Study
 from studies.words import counted
 
 # Taken for a reply's length when no token limit is set.
@@ -20,6 +20,12 @@ def reply_tokens(recipe: Recipe) -> int:
 def shuffled(study: Study, *names: object) -> bytes:
     """A sort key for a seeded random order, which cases added later do not disturb."""
     return hashlib.sha256(repr((study.seed, "generation", *names)).encode()).digest()
+
+
+def cases_in_order(study: Study) -> list[Case]:
+    """Those that may be sent, in the seeded order in which they are. Only their words are read."""
+    cases = study.cases.usable().only("study", "code", "text", "sections", "criteria")
+    return sorted(cases, key=lambda case: shuffled(study, case.code))
 
 
 class Planned(NamedTuple):
@@ -58,6 +64,11 @@ class Plan:
         load.requests += requests
         load.tokens_in += tokens_in
         load.tokens_out += requests * reply_tokens(recipe)
+
+    def sort(self, cases: list[Case]) -> None:
+        """First repeats first, and then as the cases are. On whole numbers, for speed."""
+        places = {case.pk: place for place, case in enumerate(cases)}
+        self.calls.sort(key=lambda call: call.repeat * len(places) + places[call.case_id])
 
     @property
     def host_names(self) -> list[str]:

@@ -13,7 +13,7 @@ from generation.models import Call, Recipe, Run
 from generation.prompts import check_prompt, conversation, count_tokens
 from generation.runs.actions import start_run
 from generation.runs.locking import lock_for
-from generation.runs.planning import Plan, Planned, reply_tokens, shuffled
+from generation.runs.planning import Plan, Planned, cases_in_order, reply_tokens
 from generation.systems.actions import recipes_of
 from generation.systems.answering import Answering
 from generation.systems.fields import check_fields, whole_text, withheld_fields
@@ -41,14 +41,14 @@ def plan_answers(study: Study, recipes: Sequence[Recipe], failures_only: bool = 
 
     The systems take each case together, so that a run cut short still compares like with like.
     """
-    cases = study.cases.usable().defer("reference", "withheld")
+    cases = cases_in_order(study)
     texts = {case.pk: count_tokens(whole_text(study, case)) for case in cases}
     if not texts:
         raise Refused("This study has no case that can be sent. Import cases, or review them.")
-    plan, order = Plan(), {case.pk: shuffled(study, case.code) for case in cases}
+    plan = Plan()
     for recipe in recipes:
         check_prompt(recipe.prompt, withheld_fields(study), has_knowledge=bool(recipe.knowledge))
-        check_fields(study, recipe.prompt, cases)
+        check_fields(study, recipe.prompt, study.cases.usable())
         responses = Response.objects.filter(system=recipe.system_id)
         outcomes = {row[:2]: row[2] for row in responses.values_list("case", "repeat", "outcome")}
         wanted = ("failed",) if failures_only else ("failed", None)
@@ -65,7 +65,7 @@ def plan_answers(study: Study, recipes: Sequence[Recipe], failures_only: bool = 
             _plan_system(plan, recipe, missing, texts)
             if gate:
                 plan_gate(plan, gate, recipe, [texts[case.pk] for case, _ in missing])
-    plan.calls.sort(key=lambda call: (call.repeat, order[call.case_id]))
+    plan.sort(cases)
     if held := study.cases.held().count():
         plan.notes.append(f"Cases not sent until their likely identifiers are reviewed: {held:,}.")
     return plan

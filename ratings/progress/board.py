@@ -54,7 +54,7 @@ def rater_rows(study: Study, tally: dict[str, Any]) -> list[Row]:
         if not counts and (not member.is_rater or member.removed_at):
             continue
         counts |= {t: datetime.fromtimestamp(counts[t], UTC) for t in _TIMES if counts.get(t)}
-        hours = tally["seconds"].get(str(member.pk), 0) / 3600
+        hours = sum(tally["seconds"].get(str(member.pk), ())) / 3600
         row = Row(member, standings.get(member.pk) or Standing(member=member), hours, **counts)
         row.status = _status(study, row)
         row.signs = ["Very fast"] * row.fast + ["Always the same scores"] * row.same

@@ -41,6 +41,11 @@ def figures(study: Study, name: str) -> tuple[Figures | None, datetime | None]:
     return snapshot.figures, snapshot.taken_at
 
 
+def if_fresh(study: Study, name: str) -> Figures | None:
+    taken = Snapshot.objects.filter(study=study, name=name, taken_at__gt=timezone.now() - FRESH)
+    return taken.values_list("figures", flat=True).first()
+
+
 @shared_task
 def take_snapshot(pk: int) -> None:
     if snapshot := Snapshot.objects.select_related("study").filter(pk=pk).first():

@@ -38,7 +38,7 @@ def tally(study: Study) -> dict[str, Any]:
     reviews = reviews.exclude(state=Review.State.EXCLUDED)
     return {
         "raters": raters,
-        "seconds": {str(member): sum(parts) for member, parts in seconds_worked(study).items()},
+        "seconds": {str(member): parts for member, parts in seconds_worked(study).items()},
         "states": dict(reviews.values_list("state").annotate(Count("pk"))),
         "specialties": _by_specialty(reviews),
     }

@@ -102,7 +102,8 @@ def remind(request: HttpRequest, viewer: Member) -> HttpResponse:
 @requires("coordinator")
 def hours(request: HttpRequest, viewer: Member) -> HttpResponse:
     study = viewer.study
-    worked = seconds_worked(study)
+    tally = snapshots.if_fresh(study, "progress")  # As its page has just shown them.
+    worked = {int(pk): n for pk, n in tally["seconds"].items()} if tally else seconds_worked(study)
     done = count_by_member(worked, Assignment.State.DONE)
     response = HttpResponse(
         "\ufeff", "text/csv; charset=utf-8", headers=attachment(f"{study.slug}-hours.csv")

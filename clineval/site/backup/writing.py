@@ -1,5 +1,6 @@
 """Taking a backup: everything as it stood at one moment, while the site goes on working."""
 
+import io
 import json
 import zipfile
 from collections.abc import Iterator
@@ -41,7 +42,7 @@ def applied_migrations() -> set[tables.Migration]:
 
 def write_backup(file: IO[bytes], *, with_keys: bool = False) -> int:
     """Returns the number of rows. It upgrades nothing, so it can be run before an upgrade."""
-    with _snapshot(), zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
+    with _snapshot(), zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         if not (migrations := sorted(applied_migrations())):
             raise Refused(
                 "There is nothing here to back up. Check CLINEVAL_DATA_DIR and DATABASE_URL."
@@ -65,7 +66,9 @@ def write_backup(file: IO[bytes], *, with_keys: bool = False) -> int:
 def _write_table(archive: zipfile.ZipFile, table: tables.Table) -> dict[str, Any]:
     rows = 0
     with archive.open(tables.file_of(table), "w", force_zip64=True) as entry:
+        buffered = io.BufferedWriter(entry, 1 << 20)  # type: ignore[type-var]
         for line in tables.read_rows(table):
-            entry.write(line)
+            buffered.write(line)
             rows += 1
+        buffered.detach()
     return {"columns": tables.columns(table), "rows": rows}
