@@ -96,12 +96,12 @@ class Site:
             http.headers["Authorization"] = f"Bearer {secret_for(member)}"
         return http
 
-    def command(self, *arguments):
+    def command(self, *arguments, **environment):
         """Run `clineval` as a user does. Returns its seconds and its peak memory."""
         start = time.perf_counter()
         output = subprocess.check_output(
             [sys.executable, "-c", _COMMAND, *arguments],
-            env=self.installation.environment,
+            env=self.installation.environment | environment,
             cwd=self.installation.folder,
             stderr=self.log,
         )

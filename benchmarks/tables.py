@@ -3,8 +3,10 @@
 import re
 from typing import NamedTuple
 
+from benchmarks import wide_tables
+from benchmarks.markdown import markdown, number
+
 MODES = ("default", "production")
-SLOWEST_PAGES = 10
 
 
 class Row(NamedTuple):
@@ -50,7 +52,7 @@ ALONE = [
 def tables(figures):
     """Those that have any figure, by the name of their place in the page."""
     made = {"peers": _beside_peers(figures), "alone": _alone(figures)}
-    made |= {"pages": _pages(figures), "commands": _commands(figures)}
+    made |= wide_tables.tables(figures)
     return {name: text for name, text in made.items() if text}
 
 
@@ -60,17 +62,6 @@ def fill_in(page, made):
         before, _, after = re.split(f"{start}|{end}", page)
         page = f"{before}{start}\n{text}\n{end}{after}"
     return page
-
-
-def _number(value):
-    if value is None:
-        return ""
-    return f"{value:,.0f}" if value >= 100 or value == int(value) else f"{value:.3g}"
-
-
-def _markdown(headings, rows):
-    lines = [f"| {' | '.join(cells)} |" for cells in (headings, *rows)]
-    return "\n".join([lines[0], "|---" * len(headings) + "|", *lines[1:]]) if rows else ""
 
 
 def _values(figures, row):
@@ -85,9 +76,9 @@ def _beside_peers(figures):
         ours = [peers.pop(mode, None) for mode in MODES]
         if any(ours):
             ratios = [_lead(row, value, peers.values()) for value in ours if value and peers]
-            theirs = "; ".join(f"{name} {_number(value)}" for name, value in peers.items())
-            rows.append([row.work, *map(_number, ours), theirs, "; ".join(ratios), row.goal])
-    return _markdown(["Work", "Default", "Production", "Peers", "Lead on the best", "Goal"], rows)
+            theirs = "; ".join(f"{name} {number(value)}" for name, value in peers.items())
+            rows.append([row.work, *map(number, ours), theirs, "; ".join(ratios), row.goal])
+    return markdown(["Work", "Default", "Production", "Peers", "Lead on the best", "Goal"], rows)
 
 
 def _lead(row, ours, theirs):
@@ -96,37 +87,6 @@ def _lead(row, ours, theirs):
 
 
 def _alone(figures):
-    found = ((row, [_number(_values(figures, row).get(mode)) for mode in MODES]) for row in ALONE)
+    found = ((row, [number(_values(figures, row).get(mode)) for mode in MODES]) for row in ALONE)
     rows = [[row.work, *cells, row.goal] for row, cells in found if any(cells)]
-    return _markdown(["Work", "Default", "Production", "Goal"], rows)
-
-
-def _by_mode(figures, measure):
-    return {mode: found for mode in MODES if (found := figures.get(mode, {}).get(measure))}
-
-
-def _pages(figures):
-    if not (modes := _by_mode(figures, "pages")):
-        return ""
-    names = sorted(
-        {name for pages in modes.values() for name in pages},
-        key=lambda name: -max(pages.get(name, 0) for pages in modes.values()),
-    )
-    groups = {f"`{name}`": [name] for name in names[:SLOWEST_PAGES]}
-    groups[f"The slowest of the other {len(names) - SLOWEST_PAGES}"] = names[SLOWEST_PAGES:]
-    rows = [
-        [label, *(f"{max(pages.get(n, 0) for n in group):,.0f}" for pages in modes.values())]
-        for label, group in groups.items()
-    ]
-    return _markdown(["Page", *(f"{mode.title()} (ms)" for mode in modes)], rows)
-
-
-def _commands(figures):
-    modes = _by_mode(figures, "commands")
-    headings = [f"{mode.title()} ({unit})" for mode in modes for unit in ("s", "MB")]
-    rows = [
-        [f"`{name}`"]
-        + [_number(each[name].get(field)) for each in modes.values() for field in ("seconds", "mb")]
-        for name in next(iter(modes.values()), ())
-    ]
-    return _markdown(["Command", *headings], rows)
+    return markdown(["Work", "Default", "Production", "Goal"], rows)

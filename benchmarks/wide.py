@@ -1,80 +1,67 @@
-"""Every staff page, API list and long command, on a large study that is half rated."""
+"""Every page, API call, long action and command, on a half-rated study of three sizes."""
 
 from functools import partial
-from statistics import median
 
-from django.urls import reverse
-
-from benchmarks import workload
+from benchmarks import wide_actions, wide_pages, workload
 from benchmarks.installation import seconds_of
 from benchmarks.rating import Rater
-from ratings.models import Review
 from studies.cases.duplicates import find_duplicates
+from tests.support.model_server import ModelServer
 from tests.support.routes import our_routes
 
-STUDY = "studies/<slug:slug>/"
-# These make a file, and are timed as commands.
-DOWNLOADS = {"download-report", "download-figure", "download-data", "api-get-report"}
-VARIANTS = [
-    *("cases/?q=urgent+refer", "cases/?page=100000", "desk/?kind=rating", "desk/?kind=resolved"),
-    *("responses/?q=urgent+refer", "responses/?q=nowhere", "responses/?page=100000"),
-]
+SIZES = (1_000, 10_000, 100_000)
 
 
 def measure(site, scale):
-    study = workload.half_rated(int(100_000 * scale), max(6, int(200 * scale)))
-    other = workload.launched(1_000, 2)
-    commands = {"serve, until it answers": {"seconds": site.serve()}}
+    once = {"serve, until it answers": {"seconds": site.serve()}, "--help": site.command("--help")}
+    neighbour = Rater(site, workload.launched(2_000, 2).raters[0])
+    sizes, routes = {}, set()
+    with ModelServer() as server:
+        for size in (max(200, int(size * scale)) for size in SIZES):
+            study = workload.half_rated(size, max(6, size // 500))
+            sizes[str(size)] = measure_study(site, study, neighbour, server, routes)
+    largest = [*sizes.values()][-1]
+    largest["commands"] |= once
+    return {
+        "wide": {"sizes": sizes, "routes_left_out": sorted(our_routes().keys() - routes)},
+        "beside_launch": largest["commands"]["study launch SLUG"],
+    }
+
+
+def measure_study(site, study, neighbour, server, routes):
+    """From launch to the archive. The names of the routes that answer are added to `routes`."""
+    commands = {}
 
     def run(*arguments):
         name = " ".join(arguments).replace(study.slug, "SLUG")
         commands[name] = site.command(*arguments)
 
+    wide_pages.furnish(study, server)
     site.settle()
-    waits = Rater(site, other.raters[0]).during(partial(run, "study", "launch", study.slug))
+    pages = wide_pages.timed(site, study, wide_pages.before_launch(study), routes)
+    waits = neighbour.during(partial(run, "study", "launch", study.slug))
+    commands["study launch SLUG"] |= waits
     site.settle()
-    run("--help")
     # The first analyses the study; the others find that kept, and only write it.
     for format in ("pdf", "html", "docx", "xlsx", "json"):
-        run("report", study.slug, "--format", format, "--out", f"report.{format}")
+        run("report", study.slug, "--out", f"report.{format}")
+    pages |= wide_pages.timed(site, study, wide_pages.addresses(study), routes)
     run("export", study.slug, "--out", "ratings.csv")
-    run("backup", "backup.zip")
+    run("export", study.slug, "--out", "bundle.zip")
+    run("analyse", "ratings.csv", "--preset", "point-of-care")
+    run("generate", study.slug, "--dry-run")
+    run("judge", study.slug, "--dry-run")
+    run("backup", f"{study.slug}.zip")
+    commands["restore SLUG.zip"] = _restore(site, f"{study.slug}.zip")
     texts = list(study.cases.values_list("pk", "text"))
     commands["duplicates, in a worker"] = {"seconds": seconds_of(lambda: find_duplicates(texts))}
-    return {"beside_launch": waits, "commands": commands, "pages": _pages(site, study)}
+    actions = wide_actions.timed(site, study, neighbour, routes)
+    return {"pages": pages, "commands": commands, "actions": actions}
 
 
-def addresses(study):
-    """Each route that needs no more than the study, and one page of each kind of row."""
-    base = f"/studies/{study.slug}/"
-    plain = [
-        reverse(name, args=[study.slug])
-        for name, pattern in our_routes().items()
-        if pattern.count("<") == 1 and STUDY in pattern and name not in DOWNLOADS
-    ]
-    rows = {
-        "case": study.cases.last().pk,
-        "response": study.responses.last().pk,
-        "member": study.raters[0].pk,
-        "rater-progress": study.raters[0].pk,
-        "desk-item": Review.objects.filter(study=study, state="delphi").last().ref,
-    }
-    return {
-        **{path.replace(study.slug, "SLUG"): path for path in ("/", *plain)},
-        **{f"/studies/SLUG/{path}": base + path for path in VARIANTS},
-        **{f"one {name}": reverse(name, args=[study.slug, pk]) for name, pk in rows.items()},
-        "/api/v1/studies/SLUG/tables/ratings": f"/api/v1{base}tables/ratings",
-    }
-
-
-def _pages(site, study):
-    """Median milliseconds. Routes that take only a POST, or are for raters, are left out."""
-    http, opened = site.browser(study.admin), {}
-    for name, path in addresses(study).items():
-        reply = http.get(path)  # Loads its templates, and starts any task that it shows.
-        if reply.is_server_error:
-            reply.raise_for_status()
-        if reply.is_success:
-            opened[name] = partial(http.get, path)
-    site.settle()
-    return {name: 1000 * median(seconds_of(get) for _ in range(3)) for name, get in opened.items()}
+def _restore(site, backup):
+    """Into a new store of the default mode, which takes a backup of either."""
+    folder = site.installation.folder / backup.replace(".", "-")
+    return site.command(
+        "restore", backup, CLINEVAL_DATA_DIR=str(folder), DATABASE_URL="", REDIS_URL=""
+    )
