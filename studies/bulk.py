@@ -36,7 +36,8 @@ def insert(model: type[models.Model], rows: Sequence[dict[str, Any]]) -> None:
     """
     if not rows:
         return
-    varying, constant = {}, {}
+    varying: dict[str, list[Any]] = {}
+    constant = {}
     for field in model._meta.concrete_fields:
         name, is_json = str(field.column), isinstance(field, models.JSONField)
         if field.attname in rows[0]:

@@ -70,7 +70,8 @@ def import_file(
             save = actions.rehearse if reading.preview else actions.import_contents
             return _imported(save(study, caller.member, kind, contents))
     form = vars(choices) | {"kind": kind, "preview": reading.preview, "token": caller.token.pk}
-    upload = uploads.start(caller.member, name, data, form, form.pop("dictionary"))
+    del form["dictionary"]
+    upload = uploads.start(caller.member, name, data, form, choices.dictionary)
     uploads.queue(upload)
     return _pending(caller, upload.pk, uploads.WAITING)
 

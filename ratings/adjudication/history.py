@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID, uuid4
 
 from django.db import connection, transaction
@@ -64,7 +64,10 @@ def _record_batch(study: Study, entries: dict[int, list[Entry]]) -> int:
     for dossier in load_dossiers(reviews):
         rows.add(dossier, entries[dossier.review.response_id])
     rows.save()
-    advance_many(study, reviews, quietly=True)
+    changed = {*rows.discussed, *(seat["review_id"] for seat in rows.assignments)}
+    # A review that is new has to be looked at even if all that it has is a verdict.
+    changed |= {review.pk for review in reviews if review.state == Review.State.RATING}
+    advance_many(study, [review for review in reviews if review.pk in changed], quietly=True)
     verdicts = [entry for said in entries.values() for entry in said if entry.stage == "panel"]
     return len(rows.ratings) + len(rows.decisions) + record_verdicts(study, verdicts)
 
@@ -93,8 +96,8 @@ class Rows:
     """New rows, which are also added to the dossiers so that each entry meets those before it."""
 
     study: Study
-    assignments: list[dict[str, object]] = field(default_factory=list)
-    ratings: list[dict[str, object]] = field(default_factory=list)
+    assignments: list[dict[str, Any]] = field(default_factory=list)
+    ratings: list[dict[str, Any]] = field(default_factory=list)
     decisions: list[Decision] = field(default_factory=list)
     rounds: list[DelphiRound] = field(default_factory=list)
     displaced: list[UUID] = field(default_factory=list)

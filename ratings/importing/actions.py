@@ -1,6 +1,6 @@
 """The one import, shared by the pages and the command."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from django.db import transaction
 
@@ -91,7 +91,7 @@ def rehearse(study: Study, actor: Actor, kind: str, contents: Contents) -> Summa
 
 
 def _add_raters(study: Study, actor: Actor, contents: Contents, summary: Summary) -> None:
-    people = [Person(**asdict(row) | {"place": row.place.start}) for row in contents.raters]
+    people = [replace(Person(**asdict(row)), place=row.place.start) for row in contents.raters]
     added = add_members(study, actor, people)
     summary.counts["rater"] = (added.new, len({member.pk for member in added.members}) - added.new)
     if added.updated:

@@ -283,7 +283,9 @@ class SampleForm(forms.Form):
 
     def clean_cuts(self) -> list[float]:
         words = re.split(r"\s*;\s*|,?\s+", self.cleaned_data["cuts"])
-        if any(re.fullmatch(r"\d+,\d+", word) for word in words):
+        # Between semicolons a comma is a decimal one. Alone, "10,20" may be two cut-points.
+        is_clear = ";" in self.cleaned_data["cuts"]
+        if not is_clear and any(re.fullmatch(r"\d+,\d+", word) for word in words):
             raise forms.ValidationError(
                 "Put semicolons between cut-points, and a point in decimals."
             )

@@ -153,7 +153,7 @@ def _by_heading(mapping: Mapping, columns: dict[str, Column], rubric: Rubric) ->
         fitting = (
             key
             for heading in HEADINGS.get(role, ())
-            if (key := heading if heading in columns else titled.get(heading))
+            if (key := heading if heading in columns else titled.get(heading, ""))
             if key not in mapping.uses and _fits(mapping, role, columns[key], rubric)
         )
         if key := next(fitting, ""):

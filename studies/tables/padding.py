@@ -48,7 +48,8 @@ def padded_cells(data: bytes) -> dict[str, Formats]:
 
 
 def _padding_styles(archive: zipfile.ZipFile) -> dict[str, str]:
-    formats, styles, of_cells = {}, [], False
+    formats: dict[str | None, str] = {}
+    styles, of_cells = [], False
 
     def element(name: str, attributes: dict[str, str]) -> None:
         nonlocal of_cells
