@@ -2,6 +2,7 @@
 
 import re
 from io import StringIO
+from uuid import uuid4
 
 import pytest
 from django.core.management import call_command
@@ -33,7 +34,8 @@ def test_each_operation_needs_its_scope_and_no_session_will_do(cast):
     lacking = {scope: Program(cast.admin, *scopes - {scope}) for scope in scopes}
     browser = client_for(cast.admin)
     for path, methods in description()["paths"].items():
-        url = re.sub(r"{\w+}", "1", path.replace("{slug}", "cast"))
+        path = path.replace("{slug}", "cast").replace("uploads/{pk}", f"uploads/{uuid4()}")
+        url = re.sub(r"{\w+}", "1", path)
         assert resolve(url).url_name != "api-unknown"
         for method, described in methods.items():
             scope = re.search(r"scope `(\w+)`", described["description"])[1]
