@@ -78,7 +78,7 @@ def test_radiation_oncology_from_the_unedited_file(shared_data):
     assert [kappas[0]["value"], kappas[2]["value"]] == near([0.075, 0.314], PRINTED)
     means = [row[1]["value"] for row in found["leniency_of_raters"][""].values()]
     assert means == near([3.38, 3.30], 0.005)
-    assert next(iter(found[f"split_{group}_scores"]["Prostate"].values()))[2]["value"] == 11
+    assert found[f"split_{group}_scores"][""]["Prostate"][2]["value"] == 11
     assert report.find("score_against_length")
     assert "Agreement is low" in prose(report, "agreement", "warning")
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from analysis.report import tree
+from analysis.report.phrases import capital
 from analysis.report.results import cells, systems
 from analysis.report.results.findings import Findings
 from analysis.report.results.outcomes import Outcome
@@ -98,7 +99,9 @@ class _Split:
         heading = f"{systems.heading(self.findings, outcome)}, by {self.name}"
         levels = {value: systems.level_rows(outcome, c) for value, c in comparisons.items()}
         differences = {value: systems.difference_rows(c) for value, c in comparisons.items()}
-        columns = ["System", "Mean or share (95% CI)", self.unit.capitalize(), "Cases"]
+        label, rows = self._laid_out(levels)
+        measure = "Share" if outcome.compared_at else "Mean"
+        columns = [label, f"{measure} (95% CI)", self.unit.capitalize(), "Cases"]
         return [
             *skipped,
             *self._figure(outcome, comparisons, heading),
@@ -106,7 +109,7 @@ class _Split:
                 f"split_{self.by}_scores",
                 f"{heading}.",
                 columns,
-                cells.grouped(levels),
+                rows,
                 self._test(),
             ),
             *cells.table(
@@ -117,6 +120,14 @@ class _Split:
                 "Intervals and p allow for the pairs, but not for the number of subgroups.",
             ),
             *self._other_outcomes(),
+        ]
+
+    def _laid_out(self, groups: dict[str, cells.Rows]) -> tuple[str, cells.Rows]:
+        """The first column's heading, and the rows. A lone system is not named in every one."""
+        if len(self.findings.dataset.systems) > 1:
+            return "System", cells.grouped(groups)
+        return capital(self.name), [
+            [value, *row[1:]] for value, own in groups.items() for row in own
         ]
 
     def _figure(self, outcome: Outcome, found: dict[str, Comparison], heading: str) -> list[Block]:
@@ -176,11 +187,12 @@ class _Split:
                 ]
                 for value, by in rows.items()
             }
+            label, laid_out = self._laid_out(groups)
             or_share = " or share" * any(len(outcome.levels) == 2 for outcome in shown)
             tables += cells.table(
                 f"split_{self.by}_others_{start // OUTCOMES_ACROSS + 1}",
                 f"Other outcomes by {self.name}: mean{or_share} (95% CI).",
-                ["System", *map(_measure, shown)],
-                cells.grouped(groups),
+                [label, *map(_measure, shown)],
+                laid_out,
             )
         return tables
