@@ -129,7 +129,7 @@ def _assignment(dataset: Dataset, record: StudyRecord) -> Iterator[str]:
             "over left and right."
         )
     if design.routing == "specialty":
-        yield from _routing(dataset)
+        yield from routing(dataset)
     if design.due_days:
         moved = ", after which overdue work could go to another rater" * design.reassign_overdue
         yield f"Raters had {counted(design.due_days, 'day')}{moved}."
@@ -141,7 +141,7 @@ def _assignment(dataset: Dataset, record: StudyRecord) -> Iterator[str]:
         yield "Citations, with their markers and reference lists, were hidden from raters."
 
 
-def _routing(dataset: Dataset) -> Iterator[str]:
+def routing(dataset: Dataset) -> Iterator[str]:
     yield (
         "The protocol routed cases to raters by specialty. When no specialist was free, a "
         "physician recorded as a generalist for the case's age group could stand in."

@@ -2,6 +2,7 @@
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.urls import reverse
 
 from generation.connections.actions import check_connection, save_connection
 from generation.knowledge.actions import add_documents, read_documents, remove_document
@@ -254,3 +255,19 @@ def test_a_product_is_set_up_in_the_browser_and_its_form_reads_back(model_server
     admin.post(page.request["PATH_INFO"], form | {"key": "", "timeout": 60})
     endpoint = Connection.objects.get().endpoint()
     assert (endpoint.key, endpoint.timeout) == (KEY, 60)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_systems_page_offers_to_generate_only_while_a_response_is_lacking(model_server):
+    study = study_with_cases(2)
+    make_system(study, make_connection(model_server.url))
+    client = client_for(make_member(study, "coordinator", key_since=study.created_at))
+
+    def offered():
+        return ">Generate</a>" in client.get(reverse("systems", args=[study.slug])).text
+
+    model_server.queue(Error(400))
+    run_to_end(study)
+    assert offered()
+    run_to_end(study)
+    assert not offered()

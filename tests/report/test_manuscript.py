@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 from analysis.render import render
-from analysis.report import records, tree
+from analysis.report import conduct, records, tree
+from analysis.report.data import Dataset
 from analysis.results.keeping import current_report
 from analysis.standalone import analyse
 from ratings.assigning.actions import decline
@@ -122,3 +123,20 @@ def test_each_line_of_the_word_files_contents_leads_to_its_heading():
         for paragraph in body.xpath("//w:p[w:bookmarkStart]")
     }
     assert links == marked and list(links.values()) == ["Summary", "Flow"]
+
+
+def test_the_methods_count_who_rated_in_their_own_specialty():
+    raters = [("a", "physician", "Paediatrics"), ("b", "physician", "Surgery")]
+    raters.append(("c", "pharmacist", ""))
+    rated = [("1", "a"), ("1", "b"), ("2", "a"), ("2", "b"), ("2", "c"), ("3", "a")]
+    wanted = ["Pediatrics", "Surgery; Pediatrics", ""]
+    dataset = Dataset(
+        load_preset("point-of-care"),
+        pd.DataFrame(rated, columns=["case", "rater"]),
+        cases=pd.DataFrame({"case": list("123"), "specialty": wanted}),
+        raters=pd.DataFrame(raters, columns=["rater", "profession", "specialty"]),
+    )
+    assert list(conduct.routing(dataset))[-1] == (
+        "Of 5 ratings of cases with a specialty, 3 came from raters of that specialty, "
+        "1 from pharmacists and 1 from others."
+    )
