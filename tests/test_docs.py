@@ -44,7 +44,7 @@ def options_of(parser):
 
 
 def test_every_line_that_runs_clineval_parses():
-    before, after = r"^ *(?:docker [\w -]+ |[A-Z_]+=\S+ )?", r"(?:  +[a-z].*| [<>].*)?$"
+    before, after = r"^ *(?:docker [\w -]+ |[A-Z_]+=\S+ )?", r"(?: [<>].*)?$"
     lines = list(mentions(rf"{before}(?:clineval|scripts/run) ([a-z].*?){after}"))
     assert len(lines) > 50
     for path, line in lines:
