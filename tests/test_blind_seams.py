@@ -11,6 +11,7 @@ from generation.models import Recipe, Run
 from generation.prompts import PLAIN
 from generation.systems.actions import add_system, raise_repeats
 from ratings.lifecycle.checklist import checklist
+from ratings.models import Review
 from ratings.rater.actions import submit_rating
 from studies.actions import freeze
 from studies.errors import Refused
@@ -20,7 +21,7 @@ from tests.support.api import Program
 from tests.support.cast import client_for
 from tests.support.factories import make_member, make_study
 from tests.support.generation import make_connection, make_system, run_to_end, study_with_cases
-from tests.support.launched import waiting
+from tests.support.launched import launched, waiting
 from tests.support.model_server import Error, Say
 
 pytestmark = pytest.mark.django_db
@@ -134,6 +135,12 @@ def test_a_knowledge_base_is_searched_only_with_the_key_and_closes_at_launch():
     assert base.documents.exists()
 
 
+def test_reviews_numbers_do_not_follow_the_order_of_responses():
+    launched(cases=10, raters=2)
+    responses = list(Review.objects.order_by("pk").values_list("response", flat=True))
+    assert responses != sorted(responses)
+
+
 def test_a_blinded_download_masks_a_name_that_is_also_a_word():
     study = make_study(cases=1, systems=["Gemini 2.5 Pro", "House staff"])
     freeze(study, study.admin)
@@ -145,6 +152,7 @@ def test_a_blinded_download_masks_a_name_that_is_also_a_word():
 
 NAMES = ["A", "Plain", "House staff", "model-1", "m42-health/med42-70b", "claude-sonnet-4-5"]
 NAMES += ["Zebrafinch-9", "gemini-2.5-pro", "meta-llama/Llama-3.1-8B", "MedBot (RAG)", "GPT-4o"]
+NAMES += ["Clinic Alder", "Clinic Birch", "GPT-4o + Formulary"]
 
 
 @pytest.mark.parametrize(
@@ -152,6 +160,7 @@ NAMES += ["Zebrafinch-9", "gemini-2.5-pro", "meta-llama/Llama-3.1-8B", "MedBot (
     [
         *("zebrafinch", "ZEBRAFINCH 9", "Med42", "med42 70B", "sonnet", "claude", "gemini"),
         *("llama", "medbot", "gpt4o", "gpt", "house-staff", "Model 1", "ChatGPT", "DeepSeek"),
+        *("Alder", "clinic birch", "Formulary"),
     ],
 )
 def test_a_typed_name_is_masked_however_it_is_spelt(typed):
@@ -163,7 +172,7 @@ def test_a_typed_name_is_masked_however_it_is_spelt(typed):
 def test_masking_typed_names_keeps_the_medicine():
     said = (
         "A plainly wrong model of in-house care. Meta-analysis, the GEMINI 1 trial, Claude's "
-        "syndrome, GPT 45 U/L, a flash of pro-BNP, 4 or 5 mg, N/A."
+        "syndrome, GPT 45 U/L, a flash of pro-BNP, 4 or 5 mg, birch pollen, N/A."
     )
     assert masker(NAMES)(said) == masker([])(said) == said
 

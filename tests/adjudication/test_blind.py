@@ -159,3 +159,16 @@ def do_what_is_offered(study, member):
     for link in re.findall(r'href="([^"]+/panel/[0-9a-f-]{36}/)"', page(member, "panel")):
         verdict = {"as": "verdict", "finding": "clear", "reason": "clarity"}
         client.post(link, verdict | {"standing": client.get(link).context["standing"]})
+
+
+def test_the_desk_does_not_tell_a_third_rater_that_two_differed(study):
+    split(study.review, scores=(4, 3))
+    assert "C001" in page(study.admin, "desk")
+    assert "C001" not in page(seat(study.review, 3).member, "desk")
+
+
+def test_a_coordinator_who_rates_sees_no_letter(study):
+    rater, *_ = split(study.review)
+    for where in (["desk"], ["desk-item", study.review.ref]):
+        assert "System A" in page(study.admin, *where)
+        assert "C001" in (shown := page(rater, *where)) and "System A" not in shown

@@ -177,3 +177,11 @@ def test_any_scraps_of_scores_give_a_report(seed):
     report = analyse(frame[random.random(len(frame)) < 0.8], random_sample=seed % 2 == 0)
     assert report.find("judges") and b"NaN" not in render(report, "json")
     assert not re.findall(rb"\bnan\b", render(report, "html"))
+
+
+def test_fitting_the_judges_weight_costs_a_degree_of_freedom():
+    random, sampled = np.random.default_rng(1), np.arange(120) < 40
+    judged = random.normal(size=120)
+    rated = np.where(sampled, judged + random.normal(size=120), np.nan)
+    found = assisted.estimate(rated, judged, sampled)
+    assert (found.alone["df"], found.combined["df"]) == (39, 38)

@@ -6,12 +6,13 @@ from ratings.adjudication.tasks import tend
 from ratings.lifecycle.actions import close
 from ratings.models import PanelView, Referral
 from ratings.panel.actions import give_view, standing_of
+from ratings.panel.flags import gravest_flag
 from ratings.panel.queue import Queue
 from ratings.panel.referrals import panel_link
 from studies.errors import Refused
 from tests.adjudication.steps import correct, final, rate_in_turn, seat, study_of, url
 from tests.support.cast import client_for
-from tests.support.factories import make_member
+from tests.support.factories import make_member, make_protocol
 from tests.support.launched import rate
 
 pytestmark = pytest.mark.django_db
@@ -118,3 +119,8 @@ def test_the_panel_reads_the_reason_but_not_who_gave_it(study):
 def test_the_mailed_link_takes_someone_who_also_rates_to_the_panel(study):
     link = panel_link(make_member(study, "rater", "panel"))
     assert client_for(None).post(link).url == url("panel", study)
+
+
+def test_one_flag_among_ratings_that_find_no_harm_is_enough():
+    said = [{"harm": 0}, flag(2), {"harm": 0}]
+    assert gravest_flag(make_protocol("point-of-care"), said).severity == 2

@@ -13,6 +13,8 @@ from analysis.render import render
 from analysis.report import results
 from analysis.report.build import build_report
 from analysis.report.data import Dataset
+from analysis.report.results.findings import Findings
+from analysis.report.results.rater_table import independent
 from analysis.report.tree import NO_REASON, Report
 from analysis.stats.ranks import spearman
 from clineval import analyse
@@ -257,3 +259,28 @@ def small_study(preset, seed):
     }.items():
         cases[name] = random.choice(values, len(cases))
     return Dataset(plan, scores, finals=finals, cases=cases)
+
+
+def test_secondary_outcomes_are_adjusted_for_their_number():
+    keys = ("quality", "tone", "depth")
+    frame = ratings(means=(3.2, 3), keys=keys)
+    planned = protocol(*map(scale, keys), analysis={"primary_outcome": "quality"})
+    report = analyse(frame, protocol=planned)
+    rows = tables(report)["tests"][""]
+    plain, adjusted = (sorted(rows[n][at]["value"] for n in ("Tone", "Depth")) for at in (-2, -1))
+    assert adjusted[0] == pytest.approx(2 * plain[0]) and rows["Quality"][-1] == "Primary"
+
+
+def test_a_third_rating_has_no_part_in_agreement():
+    said = [(1, 1), (2, 2), (3, 3), (1, 2, 1), (4, 5, 5)]
+    rows = [
+        (f"c{case}", "A", f"r{slot}", slot, score)
+        for case, scores in enumerate(said)
+        for slot, score in enumerate(scores, 1)
+    ]
+    frame = pd.DataFrame(rows, columns=["case", "system", "rater", "slot", "score"])
+    frame = frame.assign(dimension="quality", score=frame["score"].astype(float))
+    rules = {"design": {"raters_per_response": 2}, "adjudication": {"rule": "two_then_third"}}
+    findings = Findings(dataset := Dataset(protocol(scale("quality"), **rules), frame))
+    used = independent(findings, findings.primary)
+    assert len(dataset.ratings) == 12 and sorted(used["slot"]) == [1] * 5 + [2] * 5

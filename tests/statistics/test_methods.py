@@ -130,3 +130,11 @@ def test_readability_is_for_english_only():
 def test_raters_tastes_fool_an_anova_but_not_the_headline():
     rates = simulation.measure(simulation.DESIGNS[0], simulation.TASTE, studies=50)
     assert rates["false: any pair"] <= 12 < 50 < rates["false: one-way ANOVA"]
+
+
+def test_a_difference_among_three_raters_takes_the_limited_degrees_of_freedom():
+    frame = ratings(raters=3, means=[3, 3]).rename(columns={"quality": "score"}).assign(repeat=1)
+    found = mixed.compare(Scores.of(frame))
+    (gap,) = found.differences
+    assert found.fit.contrast(np.array([1.0, -1.0])).df > gap.df == 4
+    assert gap.p == pytest.approx(2 * stats.t.sf(abs(gap.value) / gap.se, 4))
