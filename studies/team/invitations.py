@@ -99,7 +99,7 @@ def _the_work(member: Member) -> Iterator[str]:
     if member.is_rater:
         yield _(
             "You will score answers to clinical questions, without knowing who or what wrote them. "
-            "Allow about %(minutes)s minutes for each. You can stop at any point and go on later."
+            "Allow about %(minutes)s min for each. You can stop at any point and go on later."
         ) % {"minutes": f"{design.minutes_per_rating:g}"}
     if member.is_panel:
         yield _("On the harm panel, you will review the answers that raters flag as harmful.")
