@@ -17,6 +17,7 @@ from studies import key
 from studies.errors import Refused
 from studies.models import Upload
 from studies.tables.contents import read_contents
+from studies.tables.mapping import SHEET_MEANINGS
 from studies.tables.options import choices_from
 from studies.tables.reader import read_tables, read_upload
 from studies.tables.scale import Rubric
@@ -31,7 +32,7 @@ class Reading(BaseModel):
     set: list[str] = Field([], description="FIELD=VALUE")
     replace: list[str] = []
     sheet: list[str] = []
-    sheets_are: Literal["rows", "system", "rater", "dimension"] | None = None
+    sheets_are: Literal[*SHEET_MEANINGS] | None = None  # type: ignore[valid-type]
     judge: list[str] = Field([], description="Raters that are models.")
     header_row: int | None = Field(None, ge=1, le=1000)
     skip_invalid: bool = False
