@@ -7,6 +7,15 @@ from studies.key import system_labels
 from studies.models import Response, Study
 
 _ANSWERED = Q(outcome=Response.Outcome.ANSWERED)
+_COMMONEST_FIRST = " etaoinsrhldcumfpgwybvkxjqz"
+
+
+def _holding(words: str) -> Q:
+    """LIKE stops wherever its first letter occurs, so it is asked from the rarest letter first."""
+    rarity = [_COMMONEST_FIRST.find(letter.lower()) for letter in words[:-2]] or [0]
+    start = rarity.index(max(rarity))
+    sieve = Q(text__icontains=words[start:]) if start else Q()
+    return sieve & Q(text__icontains=words)
 
 
 class ResponseFilter(forms.Form):
@@ -41,5 +50,5 @@ class ResponseFilter(forms.Form):
         found = found.filter(**{name: given[name] for name in ("system", "case") if given[name]})
         if words := given["q"]:
             named = self.study.cases.filter(code__iexact=words)
-            found = found.filter(Q(case__in=named) | Q(text__icontains=words))
+            found = found.filter(Q(case__in=named) | _holding(words))
         return found
