@@ -36,7 +36,7 @@ class _Subject(NamedTuple):
 
 def judgeable(study: Study) -> QuerySet[Response]:
     """Ratings can be imported without the text that they are about."""
-    responses = study.responses.ratable().exclude(text="")
+    responses = study.responses.ratable().exclude(pk__in=study.responses.filter(text=""))
     return responses.exclude(case__criteria="") if study.protocol.checklist else responses
 
 

@@ -66,7 +66,10 @@ def lists_of(study: Study) -> list[dict[str, Any]]:
 def seconds_worked(study: Study) -> dict[int, tuple[float, float]]:
     """Each member's active time at (rating, training). Votes and late ratings count too."""
     members = study.members.values("pk")
-    ratings = Rating.objects.filter(assignment__member__in=members, entered_by=None)
+    ended = set(Assignment.State) - {Assignment.State.WAITING}  # Named, for the index.
+    ratings = Rating.objects.filter(
+        assignment__member__in=members, assignment__state__in=ended, entered_by=None
+    )
     rated = dict(ratings.values_list("assignment__member").annotate(Sum("seconds")))
     answers = TrainingAnswer.objects.filter(member__in=members)
     trained = dict(answers.values_list("member").annotate(Sum("seconds")))

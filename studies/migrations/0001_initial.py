@@ -604,6 +604,18 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="response",
+            index=models.Index(
+                condition=models.Q(("reformatted", True)), fields=["study"], name="edited"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="response",
+            index=models.Index(
+                condition=models.Q(("text", "")), fields=["study"], name="without_text"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="response",
             index=models.Index(fields=["system", "outcome"], name="outcomes_by_system"),
         ),
         migrations.AddIndex(

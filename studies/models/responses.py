@@ -72,6 +72,8 @@ class Response(models.Model):
             models.Index(
                 fields=["study"], condition=~models.Q(text=models.F("original")), name="masked"
             ),
+            models.Index(fields=["study"], condition=models.Q(reformatted=True), name="edited"),
+            models.Index(fields=["study"], condition=models.Q(text=""), name="without_text"),
             models.Index(fields=["system", "outcome"], name="outcomes_by_system"),
             # The scheduler asks often what can be rated; this answers without reading any text.
             models.Index(
