@@ -21,12 +21,15 @@ hypothesis_settings.load_profile("seeded")
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 ON_POSTGRESQL = os.environ.get("TEST_DB") == "postgresql"
 DATABASE_FIXTURES = {"db", "transactional_db", "live_server"}
+SLOW_FIXTURES = {"installation", "browser", "swept"}
 
 
 def belongs_in_this_pass(item):
-    """The pass on PostgreSQL repeats only the tests that use the test database."""
+    """The pass on PostgreSQL repeats only the tests that the database makes a difference to."""
     if item.get_closest_marker("postgresql"):
         return ON_POSTGRESQL
+    if "browser" in item.fixturenames or item.get_closest_marker("one_database"):
+        return not ON_POSTGRESQL
     uses_database = item.get_closest_marker("django_db") or DATABASE_FIXTURES & {*item.fixturenames}
     return bool(uses_database) or not ON_POSTGRESQL
 
@@ -34,6 +37,9 @@ def belongs_in_this_pass(item):
 def pytest_collection_modifyitems(config, items):
     config.hook.pytest_deselected(items=[item for item in items if not belongs_in_this_pass(item)])
     items[:] = filter(belongs_in_this_pass, items)
+    # The longest files go first, so that no core is idle at the end.
+    slow = {item.path for item in items if SLOW_FIXTURES & {*item.fixturenames}}
+    items.sort(key=lambda item: item.path not in slow)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -106,6 +106,7 @@ def hidden_from(role, route):
     return hidden + [planted.COMMENT] * (not route.shows_reasons and role != "other_rater")
 
 
+@pytest.mark.one_database
 @pytest.mark.parametrize("name", our_routes())
 def test_a_route_keeps_the_blind(swept, name):
     """An admin without the key may open all that a coordinator may, and the downloads too."""
