@@ -17,10 +17,17 @@ from analysis.report.tree import (
     percent,
     share,
 )
+from ratings.assigning.planner.routing import specialty_key
 from studies.words import listed
 
 MOST_CATEGORIES = 30
 NOT_GIVEN = "Not given"
+
+
+def own_columns(dataset: Dataset) -> list[str]:
+    """Without routing's `age_group`, where it only repeats the file's column of that name."""
+    repeated = sum(column_title(name).casefold() == "age group" for name in dataset.metadata) > 1
+    return [name for name in dataset.metadata if not (repeated and name == "age_group")]
 
 
 def categories(dataset: Dataset) -> list[str]:
@@ -29,7 +36,7 @@ def categories(dataset: Dataset) -> list[str]:
     planned = [*map(str.casefold, dataset.protocol.analysis.subgroups), "specialty"]
     return [
         name
-        for name in dataset.metadata
+        for name in own_columns(dataset)
         if (dataset.cases[name] != "").any()
         and (name.casefold() in planned or dataset.cases[name].nunique() <= most)
     ]
@@ -48,7 +55,7 @@ def _cases(fates: Fates) -> Table:
     rows: list[list[Cell]] = [["Cases", *(count(len(cases)) for cases in both), *blank]]
     grouped = categories(dataset)
     measures = {"Words": "words"} | {
-        column_title(n): n for n in dataset.metadata if n not in grouped
+        column_title(n): n for n in own_columns(dataset) if n not in grouped
     }
     skipped = []
     for title, name in measures.items():
@@ -126,7 +133,10 @@ def _raters(dataset: Dataset) -> Table | Paragraph:
     traits = {"Group": "rater_group", "Profession": "profession", "Specialty": "specialty"}
     for title, name in traits.items():
         if (raters[name] != "").any():
-            counts = raters[name].str.split("; ").explode().value_counts().sort_index()
+            values = raters[name].str.split("; ").explode()
+            if name == "specialty":  # Spellings that routing takes as one are counted as one.
+                values = values.groupby(values.map(specialty_key).to_numpy()).transform("first")
+            counts = values.value_counts().sort_index()
             rows.append([f"{title}, n (%)"])
             rows += [[capital(v) or NOT_GIVEN, share(n, len(raters))] for v, n in counts.items()]
     several = raters["specialty"].str.contains("; ").any()

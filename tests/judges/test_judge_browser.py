@@ -48,9 +48,11 @@ def test_a_coordinator_adds_runs_and_validates_a_judge(open_as, model_server, wo
 
     press("Validation")
     expect(page.get_by_text("Strict has too few cases to tell")).to_be_visible()
-    expect(page.get_by_text("Why accuracy.").first).to_be_visible()
     check(page)
+    press("Further results")
+    expect(page.get_by_text("Why accuracy.").first).to_be_visible()
 
+    page.go_back()
     page.go_back()
     press("Strict")
     page.get_by_label("Worst score that passes").fill("4")

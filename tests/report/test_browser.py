@@ -30,7 +30,7 @@ def test_an_admin_waits_for_results_looks_behind_a_bar_unblinds_and_downloads(
     with page.expect_download() as report:
         page.get_by_role("link", name="PDF").click()
     assert report.value.path().read_bytes().startswith(b"%PDF")
-    page.get_by_label("Give raters' names").check()
+    page.get_by_label("Give people's names").check()
     with page.expect_download() as ratings:
         page.get_by_role("button", name="Ratings, a row for each score, CSV").click()
     assert study.raters[0].name in ratings.value.path().read_text(encoding="utf-8")

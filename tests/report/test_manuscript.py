@@ -8,8 +8,9 @@ import pandas as pd
 import pytest
 
 from analysis.render import render
-from analysis.report import conduct, records, tree
+from analysis.report import conduct, participants, records, tree
 from analysis.report.data import Dataset
+from analysis.report.flow import Fates
 from analysis.results.keeping import current_report
 from analysis.standalone import analyse
 from ratings.assigning.actions import decline
@@ -140,3 +141,16 @@ def test_the_methods_count_who_rated_in_their_own_specialty():
         "Of 5 ratings of cases with a specialty, 3 came from raters of that specialty, "
         "1 from pharmacists and 1 from others."
     )
+
+
+def test_a_trait_is_tabulated_once_however_it_is_spelt():
+    rated = pd.DataFrame({"case": "1", "rater": ["a", "b"], "dimension": "accuracy", "score": 4.0})
+    dataset = Dataset(
+        load_preset("patient-education"),
+        rated,
+        cases=pd.DataFrame([{"case": "1", "Age group": "Pediatric", "age_group": "child"}]),
+        raters=pd.DataFrame({"rater": ["a", "b"], "specialty": ["Paediatrics", "Pediatrics"]}),
+    )
+    report = tree.Report("", [participants.section(Fates.of(dataset))])
+    assert rows_of(report, "cases").count(["Age group, n (%)"]) == 1
+    assert rows_of(report, "raters")[-1] == ["Paediatrics", "2 (100.0%)"]

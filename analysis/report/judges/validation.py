@@ -5,9 +5,11 @@ import numpy as np
 from analysis.report.judges import bias, differences, flags, peers, strategies
 from analysis.report.judges.bench import FEWEST_CASES, FEWEST_UNUSUAL, Bench, Match
 from analysis.report.results import cells
+from analysis.report.results.outcomes import Outcome
 from analysis.report.tree import Block, Paragraph, Section, Value, count
 from analysis.stats import validation
-from analysis.stats.base import Undefined
+from analysis.stats.base import Array, Codes, Undefined
+from analysis.stats.classical import Row
 from analysis.stats.validation import FIT, NOT_FIT, TOO_FEW
 from studies.words import counted
 
@@ -152,6 +154,14 @@ def _verdicts(bench: Bench) -> list[Block]:
     )
 
 
+def _mean_on_scale(outcome: Outcome, scores: Array, cases: Codes) -> Row:
+    """A mean cannot lie off the scale, so cutting the interval there loses no coverage."""
+    row = validation.mean_by_case(scores, cases)
+    if "low" not in row or outcome.is_checklist:
+        return row
+    return row | {"low": max(row["low"], outcome.low), "high": min(row["high"], outcome.high)}
+
+
 def _means(bench: Bench) -> list[Block]:
     groups: dict[str, cells.Rows] = {}
     systems = bench.responses.groupby("system").indices
@@ -159,7 +169,7 @@ def _means(bench: Bench) -> list[Block]:
         for judge in bench.judges:
             scores = bench.match(outcome, judge).scores
             groups[f"{judge}: {outcome.title}"] = [
-                [str(system), *cells.computed("n value*", validation.mean_by_case, *found)]
+                [str(system), *cells.computed("n value*", _mean_on_scale, outcome, *found)]
                 for system, rows in systems.items()
                 if len(scored := rows[~np.isnan(scores[rows])])
                 for found in [(scores[scored], bench.cases[scored])]
