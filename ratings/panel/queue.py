@@ -32,8 +32,8 @@ class Queue:
     def next_unread(self) -> Referral | None:
         """The first waiting flag on which this member has given no view."""
         read = set(PanelView.objects.filter(member=self.viewer).values_list("referral", flat=True))
-        unread = next((pk for pk in self.waiting if pk not in read), None)
-        return Referral.objects.filter(pk=unread).first()
+        unread = [pk for pk in self.waiting if pk not in read]
+        return Referral.objects.filter(pk__in=unread[:1]).first()
 
     def lines(self, pks: Sequence[int]) -> list[Referral]:
         own = Q(views__member=self.viewer, views__is_verdict=False)

@@ -124,3 +124,18 @@ def test_the_mailed_link_takes_someone_who_also_rates_to_the_panel(study):
 def test_one_flag_among_ratings_that_find_no_harm_is_enough():
     said = [{"harm": 0}, flag(2), {"harm": 0}]
     assert gravest_flag(make_protocol("point-of-care"), said).severity == 2
+
+
+def test_the_next_flag_is_one_without_the_members_own_view():
+    study = study_of(cases=2)
+    member = make_member(study, "panel")
+    for review, severity in zip(study.reviews, (1, 3), strict=True):
+        rate_in_turn(review, {"harm": 1, "severity": severity})
+    worst, other = Referral.objects.order_by("rank")
+    client, offered = client_for(member), []
+    for flag in (worst, other):
+        offered.append(client.get(url("panel", study)).context["unread"])
+        view = {"as": "view", "finding": "clear", "reason": "clarity"}
+        client.post(url("panel-item", study, flag.ref), view)
+    assert offered == [worst, other]
+    assert client.get(url("panel", study)).context["unread"] is None
