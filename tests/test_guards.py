@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from contextlib import contextmanager
+from copy import deepcopy
 
 import pytest
 from django.db import transaction
@@ -11,7 +12,7 @@ from django.db import transaction
 from tests.support import cast as planted
 from tests.support.api import Program
 from tests.support.cast import client_for
-from tests.support.routes import EVERYONE, PANEL, RATERS, address, our_routes, table
+from tests.support.routes import EVERYONE, PANEL, RATERS, address, our_routes, subjects, table
 from tests.support.sweep import every_method, make_sweeps_cast
 
 PLAN_SEED = "5eed" * 8
@@ -75,17 +76,17 @@ def test_a_route_admits_only_its_roles(cast, name):
             assert turned_away(response) or wrong_method, f"{role} got in by {method}"
 
 
-def _takes_an_object(pattern):
-    return "<slug:slug>" in pattern and re.search(r"<(int|uuid):", pattern)
-
-
-@pytest.mark.parametrize("name", [n for n, at in our_routes().items() if _takes_an_object(at)])
-def test_an_object_is_not_found_through_another_study(cast, name):
+def test_no_object_is_found_through_another_study(cast):
     """Someone with every role in their own study puts this study's number in its address."""
-    route, theirs = table()[name], cast.stranger.study
+    theirs = cast.stranger.study
     theirs.members.update(is_rater=True, is_panel=True)
-    url = address(name, cast).replace(f"/{cast.study.slug}/", f"/{theirs.slug}/")
-    assert visit(cast, "stranger", url, route.method, route)[0].status_code == 404
+    for name, pattern in our_routes().items():
+        if re.search(r"<slug:slug>.*<(int|uuid):", pattern):
+            with undone():
+                route, url = table()[name], address(name, deepcopy(cast))
+                url = url.replace(f"/{cast.study.slug}/", f"/{theirs.slug}/")
+                response, _ = visit(cast, "stranger", url, route.method, route)
+            assert response.status_code == 404, name
 
 
 @pytest.fixture
@@ -107,16 +108,22 @@ def hidden_from(role, route):
 
 
 @pytest.mark.one_database
-@pytest.mark.parametrize("name", our_routes())
-def test_a_route_keeps_the_blind(swept, name):
+def sweep(cast, name, route, prepare):
     """An admin without the key may open all that a coordinator may, and the downloads too."""
-    route, seen = table()[name], ""
-    for prepare in (route.prepare, *route.also):
-        with undone():
-            url = address(name, swept, prepare)
-            for role in [*sorted((RATERS | PANEL) & route.allowed), "keyless_admin"]:
-                text = received(swept, role, url, route)
-                seen += text
-                for secret in hidden_from(role, route):
-                    assert not re.search(secret, text, re.I), f"{role} got “{secret}”"
-    assert route.reaches.casefold() in seen
+    url, seen = address(name, cast, prepare), ""
+    for role in [*sorted((RATERS | PANEL) & route.allowed), "keyless_admin"]:
+        seen += (text := received(cast, role, url, route))
+        leaked = [secret for secret in hidden_from(role, route) if re.search(secret, text, re.I)]
+        assert not leaked, f"{name} gave this to {role}"
+    return seen
+
+
+@pytest.mark.parametrize("subject", subjects())
+def test_every_route_keeps_the_blind(swept, subject):
+    """One study serves a whole subject: making it takes longer than most pages."""
+    for name, route in subjects()[subject].items():
+        seen = ""
+        for prepare in (route.prepare, *route.also):
+            with undone():
+                seen += sweep(deepcopy(swept), name, route, prepare)
+        assert route.reaches.casefold() in seen, f"the sweep did not reach {name}"

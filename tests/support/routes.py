@@ -39,9 +39,14 @@ class Route:
     by_token: bool = False
 
 
+def subjects():
+    """The rows of each module."""
+    names = [module.name for module in pkgutil.iter_modules(routes.__path__)]
+    return {name: import_module(f"{routes.__name__}.{name}").ROUTES for name in names}
+
+
 def table():
-    modules = pkgutil.iter_modules(routes.__path__, f"{routes.__name__}.")
-    return {name: row for m in modules for name, row in import_module(m.name).ROUTES.items()}
+    return {name: row for rows in subjects().values() for name, row in rows.items()}
 
 
 def our_routes(patterns=None, prefix=""):
