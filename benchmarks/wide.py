@@ -47,12 +47,13 @@ def measure_study(site, study, neighbour, server, routes):
         run("report", study.slug, "--out", f"report.{format}")
     pages |= wide_pages.timed(site, study, wide_pages.addresses(study), routes)
     run("export", study.slug, "--out", "ratings.csv")
-    run("export", study.slug, "--out", "bundle.zip")
-    run("analyse", "ratings.csv", "--preset", "point-of-care")
     run("generate", study.slug, "--dry-run")
     run("judge", study.slug, "--dry-run")
     run("backup", f"{study.slug}.zip")
-    commands["restore SLUG.zip"] = _restore(site, f"{study.slug}.zip")
+    if study.responses.count() < SIZES[-1]:  # Together they would add a minute and a half.
+        run("export", study.slug, "--out", "bundle.zip")
+        run("analyse", "ratings.csv", "--preset", "point-of-care")
+        commands["restore SLUG.zip"] = _restore(site, f"{study.slug}.zip")
     texts = list(study.cases.values_list("pk", "text"))
     commands["duplicates, in a worker"] = {"seconds": seconds_of(lambda: find_duplicates(texts))}
     actions = wide_actions.timed(site, study, neighbour, routes)

@@ -78,7 +78,9 @@ def _commands(modes):
     rows = [
         [f"`{name}`"]
         + [_cell(_figures(sizes, "commands", name, f)) for sizes in modes.values() for f in fields]
-        for name in next(iter(modes.values()))[-1]["commands"]
+        for name in dict.fromkeys(
+            n for size in next(iter(modes.values())) for n in size["commands"]
+        )
     ]
     return markdown(
         ["Command", *(f"{m} ({unit})" for m in modes for unit in fields.values())], rows

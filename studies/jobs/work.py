@@ -48,8 +48,9 @@ def in_steps(ids: Iterable[int], noun: str, size: int) -> Iterator[list[int]]:
 class Replayed(HttpRequest):
     def __init__(self, job: Job) -> None:
         super().__init__()
+        assert job.asked
         self.method, self.path, self.path_info = job.asked["method"], job.path, job.path
-        self.GET, self.POST = QueryDict(job.asked["query"]), QueryDict(job.asked["form"])  # type: ignore[assignment]
+        self.GET, self.POST = QueryDict(job.asked["query"]), QueryDict(job.asked["form"])
         self.META = {"QUERY_STRING": job.asked["query"], "CSRF_COOKIE": job.asked["csrf"]}
         for field, name, pk in job.files.order_by("pk").values_list("field", "name", "pk"):
             self.FILES.appendlist(field, _StoredFile(pk, name))
@@ -71,7 +72,7 @@ class _StoredFile(UploadedFile):
         super().__init__(name=name)
         self.pk = pk
 
-    def read(self, size: int | None = None) -> bytes:  # type: ignore[override]
+    def read(self, size: int | None = None) -> bytes:
         return bytes(JobFile.objects.get(pk=self.pk).data[:size])
 
 
@@ -81,6 +82,7 @@ def do_job(pk: str) -> None:
     if not row.filter(leased_until=None).update(leased_until=timezone.now() + LEASE):
         return
     job = row.select_related("user").get()
+    assert job.asked
     back = (job.asked["back"] or job.path) if job.asked["method"] == "POST" else ""
     answer, before = {"refusal": FAILED, "to": back}, _current.set(job)
     try:

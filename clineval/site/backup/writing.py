@@ -66,7 +66,7 @@ def write_backup(file: IO[bytes], *, with_keys: bool = False) -> int:
 def _write_table(archive: zipfile.ZipFile, table: tables.Table) -> dict[str, Any]:
     rows = 0
     with archive.open(tables.file_of(table), "w", force_zip64=True) as entry:
-        buffered = io.BufferedWriter(entry, 1 << 20)  # type: ignore[type-var]
+        buffered = io.BufferedWriter(entry, 1 << 20)
         for line in tables.read_rows(table):
             buffered.write(line)
             rows += 1
