@@ -36,7 +36,8 @@ class Staff:
     def _send(self, path, form, files, found):
         headers = {"X-CSRFToken": self.http.cookies["csrftoken"]}
         method = "GET" if form is None else "POST"
-        request = self.http.build_request(method, path, data=form, files=files, headers=headers)
+        body = {"json" if path.startswith("/api/") else "data": form}
+        request = self.http.build_request(method, path, files=files, headers=headers, **body)
         start = time.perf_counter()
         reply = self.http.send(request, stream=True)
         found["request_ms"] = 1000 * (time.perf_counter() - start)
@@ -85,6 +86,8 @@ def _runs(staff, study, base):
         staff.ask(f"Start {name}", base + path, form)
         run = Run.objects.filter(study=study).latest("pk")
         staff.ask(f"Cancel {name}", f"{base}systems/runs/{run.pk}/", {"do": "cancel"})
+    for verb in ("generate", "judge"):
+        staff.ask(f"Plan to {verb}, by API", f"/api/v1{base}{verb}", {"dry_run": True})
 
 
 def _draft(staff, clone):

@@ -10,7 +10,7 @@ from generation.knowledge.actions import add_documents, read_documents
 from generation.models import Recipe
 from generation.prompts import PLAIN
 from ratings.importing import uploads
-from ratings.models import Assignment, Referral, Review
+from ratings.models import Assignment, Referral, Review, Standing
 from ratings.rater.problems import report_problem
 from studies.audit import COMMAND_LINE, SCHEDULER
 from studies.bulk import insert
@@ -87,6 +87,10 @@ def addresses(study):
 def _rows(study):
     """Under the names of routes, the one argument that they take besides the study."""
     rater = study.raters[0]
+    Standing.objects.update_or_create(
+        member=rater,
+        defaults={"cleared_for": f"{study.protocol_hash} 0"},  # Past the first steps.
+    )
     own = Assignment.objects.filter(member=rater, round=0)
     waiting, done = own.waiting().first(), own.filter(state="done").first()
     rows = {
@@ -124,7 +128,6 @@ def timed(site, study, paths, routes):
             if reply.is_success:
                 opened[name] = partial(http.get, path)
                 routes.add(resolve(reply.url.path).url_name)
-            if reply.status_code != 404:
                 break
     site.settle()
     return {name: 1000 * median(seconds_of(get) for _ in range(3)) for name, get in opened.items()}

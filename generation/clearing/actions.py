@@ -9,7 +9,7 @@ from generation.models import Call, Exchange
 from studies.audit import Actor
 from studies.bulk import batches
 from studies.cases import clearing
-from studies.jobs.work import in_steps
+from studies.jobs.work import forget_pages, in_steps
 from studies.models import Case, Study
 
 AT_ONCE = 200
@@ -17,7 +17,7 @@ AT_ONCE = 200
 
 @transaction.atomic
 def review_case(case: Case, actor: Actor, remove: Collection[str], keep: Collection[str]) -> None:
-    _scrub_calls(clearing.review_case(case, actor, remove, keep))
+    _scrub(case.study, clearing.review_case(case, actor, remove, keep))
 
 
 def remove_all(study: Study, actor: Actor, cases: QuerySet[Case]) -> int:
@@ -26,12 +26,13 @@ def remove_all(study: Study, actor: Actor, cases: QuerySet[Case]) -> int:
     for batch in in_steps(cases.values_list("pk", flat=True), "case", AT_ONCE):
         with transaction.atomic():
             removed = clearing.remove_all(study, actor, cases.filter(pk__in=batch))
-            _scrub_calls(removed)
+            _scrub(study, removed)
         number += len(removed)
     return number
 
 
-def _scrub_calls(removed: clearing.Removed) -> None:
+def _scrub(study: Study, removed: clearing.Removed) -> None:
+    forget_pages(study)
     for cases in batches(pk for pk in removed if removed[pk]):
         for call in Call.objects.filter(case__in=cases):
             clearing.scrub_row(call, ("memory", "error"), removed[call.case_id])

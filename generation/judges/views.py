@@ -97,6 +97,7 @@ def edit(request: HttpRequest, viewer: Member, pk: int = 0) -> HttpResponse:
 
 
 @requires("coordinator")
+@as_job("Removing the judge")
 @require_POST
 def remove(request: HttpRequest, viewer: Member, pk: int) -> HttpResponse:
     actions.remove_judge(judge_or_404(viewer, pk), viewer)

@@ -16,6 +16,7 @@ from generation.systems.forms import SystemForm
 from generation.systems.views import recipe_or_404
 from studies.access import requires
 from studies.forms import refusal_on
+from studies.jobs.views import as_job
 from studies.key import require_sight_of_systems
 from studies.models import Member
 
@@ -80,6 +81,7 @@ def repeats(request: HttpRequest, viewer: Member, pk: int) -> HttpResponse:
 
 
 @requires("coordinator")
+@as_job("Removing the system")
 @require_POST
 def remove(request: HttpRequest, viewer: Member, pk: int) -> HttpResponse:
     actions.remove_system(recipe_or_404(viewer, pk), viewer)

@@ -10,6 +10,7 @@ from studies.access import requires
 from studies.editor import actions
 from studies.editor.views import show
 from studies.forms import refusal_on
+from studies.jobs.views import as_job, in_a_large_study
 from studies.models import Member
 from studies.protocol import parse_protocol
 from studies.protocol.changes import differences, undone
@@ -28,6 +29,7 @@ class AmendmentForm(forms.Form):
 
 
 @requires("coordinator")
+@as_job("Amending the protocol", lambda r: "reason" in r.POST and in_a_large_study(r))
 def amend(request: HttpRequest, viewer: Member) -> HttpResponse:
     study, over = viewer.study, request.POST.get("over", "?")
     if not (proposed := actions.proposed(study)):

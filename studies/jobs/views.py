@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from datetime import timedelta
 from functools import wraps
 from typing import Any
 from uuid import UUID
@@ -23,8 +22,6 @@ from studies.models import Job, JobFile, Study
 # Up to these, whatever a page does to every case or response takes under a second.
 MANY_CASES = 1_000
 MANY_RESPONSES = 4_000
-# For this long after it is first given, an answer is given again. Then the page starts afresh.
-FRESH = timedelta(seconds=30)
 
 Condition = Callable[[HttpRequest], bool]
 
@@ -109,7 +106,7 @@ def _leave(request: HttpRequest) -> Job:
 def _follow(request: HttpRequest, wanted: str, title: str) -> HttpResponse:
     jobs = Job.objects.filter(user=account_of(request), path=request.path).defer("asked")
     try:
-        job = jobs.exclude(seen_at__lt=timezone.now() - FRESH).get(pk=UUID(wanted))
+        job = jobs.exclude(seen_at__lt=timezone.now() - work.FRESH).get(pk=UUID(wanted))
     except (ValueError, Job.DoesNotExist):
         return HttpResponseRedirect(request.get_full_path())
     if not job.answer:

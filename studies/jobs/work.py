@@ -9,6 +9,7 @@ from celery import shared_task
 from django.contrib.messages import get_messages
 from django.contrib.messages.storage.session import SessionStorage
 from django.core.files.uploadedfile import UploadedFile
+from django.db.models import Q
 from django.http import Http404, HttpRequest, QueryDict
 from django.urls import resolve
 from django.utils import timezone
@@ -16,12 +17,14 @@ from django.utils import timezone
 from clineval.base.doorbell import ring
 from studies.bulk import batches
 from studies.errors import Refused
-from studies.models import Job, JobFile
+from studies.models import Job, JobFile, Study
 from studies.words import counted
 
 # Each report of progress renews it. A job is never run twice, since a clone would be made twice.
 LEASE = timedelta(minutes=10)
 KEPT_FOR = timedelta(hours=2)
+# For this long after it is first given, an answer is given again. Then the page starts afresh.
+FRESH = timedelta(seconds=30)
 FAILED = "It failed, and the server's log has the cause. Check what was saved, and try again."
 GONE = "That is no longer there, or no longer open to you."
 
@@ -108,10 +111,17 @@ def _ask(job: Job) -> dict[str, Any]:
     return {"to": response["Location"], "said": messages_in(request)}
 
 
+def forget_pages(study: Study) -> None:
+    """Call it when something must be kept nowhere. Whoever waits for such a page asks again."""
+    Job.objects.filter(member__study=study, answer__has_key="page").only("pk").delete()
+
+
 @shared_task
 def tend_jobs() -> None:
     """Forget old jobs, and find those whose message was lost."""
-    if old := list(Job.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).values_list("pk")):
-        Job.objects.filter(pk__in=[pk for (pk,) in old]).only("pk").delete()
+    now = timezone.now()
+    old = Job.objects.filter(Q(created_at__lt=now - KEPT_FOR) | Q(seen_at__lt=now - FRESH))
+    if old.exists():
+        old.only("pk").delete()
     for pk in Job.objects.filter(leased_until=None).values_list("pk", flat=True):
         ring(do_job, str(pk))

@@ -67,7 +67,7 @@ def test_an_answer_is_for_whoever_asked():
     left = client.get(address)
     assert "Generate 3 responses" in finish(client, left).text
     assert client_for(make_member(study, "coordinator")).get(left.url).url == address
-    Job.objects.update(seen_at=timezone.now() - views.FRESH)
+    Job.objects.update(seen_at=timezone.now() - work.FRESH)
     assert client.get(left.url).url == address
 
 
@@ -156,3 +156,15 @@ def test_a_glossary_is_applied_in_short_writes(monkeypatch):
     assert "3 changes made" in finish(client, client.post(page, {"accept": "all"})).text
     assert study.cases.filter(text__startswith="Query").count() == 3
     assert study.events.filter(action="glossary.applied").count() == 2
+
+
+def test_a_kept_page_goes_when_an_identifier_is_removed(monkeypatch):
+    monkeypatch.setattr(knowledge, "MANY_PASSAGES", -1)
+    study = study_with_cases(1)
+    study.cases.update(text="Write to ann@example.org today.")
+    client, recipe = client_for(study.admin), make_system(study)
+    left = client.get(f"/studies/{study.slug}/systems/{recipe.pk}/")
+    assert "ann@example.org" in finish(client, left).text
+    study.cases.update(needs_review=True)
+    client.post(f"/studies/{study.slug}/cases/identifiers/", {"remove_all": 1})
+    assert not Job.objects.exists()

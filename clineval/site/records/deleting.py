@@ -22,7 +22,7 @@ from studies import audit
 from studies.audit import Actor
 from studies.bulk import batches
 from studies.errors import Refused
-from studies.models import AuditEvent, Member, Study, Token, Upload
+from studies.models import AuditEvent, Job, Member, Study, Token, Upload
 
 ROWS_AT_ONCE = 500
 
@@ -47,7 +47,8 @@ def delete_study(study: Study, actor: Actor) -> None:
             forget_if_unused(account, study)
     cancel_runs(study)
     # Whatever would give a worker more to do.
-    Upload.objects.filter(member__study=study).delete()
+    for waiting in (Upload, Job):
+        waiting._default_manager.filter(member__study=study).delete()
     Mail.objects.filter(study=study.pk).delete()
     for model in (Token, Routing, KeptResults, Connection.studies.through):
         model._default_manager.filter(study=study).only("pk").delete()

@@ -14,6 +14,7 @@ from studies import audit
 from studies.actions import free_code
 from studies.audit import Actor
 from studies.errors import Refused
+from studies.jobs.work import forget_pages
 from studies.models import Case, Member, Response, Study, Token, Upload
 from studies.models.members import new_link_token
 
@@ -67,6 +68,7 @@ def _erase(member: Member, actor: Actor | User) -> None:
     Mail.objects.filter(study=study.pk, to=member.email).delete()
     Token.objects.filter(study=study, user=member.user_id).delete()
     Upload.objects.filter(member=member).delete()
+    forget_pages(study)
     declared = Standing.objects.filter(member=member).exclude(interests="")
     declared.update(interests="Declared, and since erased.")
     for kept in (Snapshot, KeptResults):
