@@ -48,7 +48,7 @@ class Staff:
     def _follow(self, name, reply):
         if reply.is_redirect:
             reply = self.http.get(reply.headers["Location"], follow_redirects=True)
-        while b'id="job"' in reply.content:
+        while b'id="job-' in reply.content:
             time.sleep(POLL)
             reply = self.http.get(reply.url, follow_redirects=True)
         reply.raise_for_status()

@@ -27,9 +27,10 @@ def everything_is_large(monkeypatch):
 
 def finish(client, left):
     """The page that is shown once the worker has been."""
-    assert "Waiting for a worker" in client.get(left.url).text
+    pk, waiting = left.url.rpartition("job=")[2], client.get(left.url).text
+    assert "Waiting for a worker" in waiting and f'id="job-{pk}"' in waiting
     for _ in range(2):  # Its message can arrive twice.
-        work.do_job(left.url.rpartition("job=")[2])
+        work.do_job(pk)
     return client.get(left.url, follow=True)
 
 
