@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from django.utils import timezone
 
 from clineval.demo import accounts
 from studies.actions import create_study
@@ -71,4 +72,7 @@ def add_team(study: Study, admin: Member, raters: list[dict[str, Any]]) -> list[
         Person(first if n == 1 else "", f"Demo rater {n}", profession="physician", **profile)
         for n, profile in enumerate(raters, 1)
     ]
-    return add_members(study, admin, people).members
+    members = add_members(study, admin, people).members
+    # The others' ratings are simulated, as if they had followed their links.
+    study.members.filter(is_rater=True, user=None).update(link_opened_at=timezone.now())
+    return members

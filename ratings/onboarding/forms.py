@@ -109,11 +109,26 @@ class ExamplesForm(StepForm):
         actions.see_examples(self.member)
 
 
-class TrainingFileForm(forms.Form):
+class _DismissesIdentifiers(forms.Form):
+    # Shown only once something has been found, so that nobody ticks it out of habit.
+    dismissed = forms.BooleanField(
+        label="What was found identifies nobody", required=False, widget=forms.HiddenInput
+    )
+
+    def clean_dismissed(self) -> bool:
+        if dismissed := bool(self.cleaned_data["dismissed"]):
+            self.offer_to_dismiss()  # If the form comes back, its tick must not be out of sight.
+        return dismissed
+
+    def offer_to_dismiss(self) -> None:
+        self.fields["dismissed"].widget = forms.CheckboxInput()
+
+
+class TrainingFileForm(_DismissesIdentifiers):
     file = forms.FileField(label="Excel, CSV or JSON file")
 
 
-class TrainingItemForm(forms.Form):
+class TrainingItemForm(_DismissesIdentifiers):
     use = forms.ChoiceField(
         label="How is it used?",
         choices=[

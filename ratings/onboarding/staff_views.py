@@ -1,5 +1,8 @@
 """Where a coordinator writes the examples and the training set."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from django.contrib import messages
 from django.forms import model_to_dict
 from django.http import HttpRequest, HttpResponse
@@ -11,7 +14,6 @@ from ratings.onboarding.forms import TrainingFileForm, TrainingItemForm
 from ratings.onboarding.importing import read_items
 from ratings.onboarding.marking import markable, percent_matching
 from studies.access import requires
-from studies.errors import Refused
 from studies.forms import refusal_on
 from studies.models import Member
 from studies.protocol import InvalidAnswers, Protocol
@@ -27,11 +29,11 @@ def training_set(request: HttpRequest, viewer: Member) -> HttpResponse:
     upload = TrainingFileForm(*((request.POST, request.FILES) if request.method == "POST" else ()))
     if upload.is_valid():
         file = upload.cleaned_data["file"]
-        with refusal_on(upload):
+        with _refusal_on(upload):
             check_file_size(file.size)
-            added = training.add_items(
-                study, viewer, read_items(study.protocol, file.read(), file.name)
-            )
+            read = read_items(study.protocol, file.read(), file.name)
+            dismissed = upload.cleaned_data["dismissed"]
+            added = training.add_items(study, viewer, read, dismissed=dismissed)
             messages.success(request, f"Added {counted(added, 'training item')}.")
             return redirect("training", study.slug)
     results = Standing.objects.filter(member__study=study).exclude(percent=None)
@@ -83,21 +85,30 @@ def training_item(request: HttpRequest, viewer: Member, pk: int | None = None) -
         is_valid = form.is_valid()
         _fill(protocol, item, form)
         if is_valid and "rescore" not in request.POST:
-            try:
-                training.save_item(item, viewer)
-            except InvalidAnswers as invalid:
-                context["problems"] = invalid.problems
-            except Refused as refusal:
-                form.add_error(None, str(refusal))
-            else:
-                messages.success(request, "Saved.")
-                return redirect("training", study.slug)
+            with _refusal_on(form):
+                try:
+                    training.save_item(item, viewer, dismissed=form.cleaned_data["dismissed"])
+                except InvalidAnswers as invalid:
+                    context["problems"] = invalid.problems
+                else:
+                    messages.success(request, "Saved.")
+                    return redirect("training", study.slug)
     return render(request, "onboarding/training_item.html", context)
+
+
+@contextmanager
+def _refusal_on(form: TrainingFileForm | TrainingItemForm) -> Iterator[None]:
+    with refusal_on(form):
+        try:
+            yield
+        except training.MayIdentify:
+            form.offer_to_dismiss()
+            raise
 
 
 def _fill(protocol: Protocol, item: TrainingItem, form: TrainingItemForm) -> None:
     """Each criterion keeps its answer by its wording, since lines may have been added or moved."""
-    given = dict(form.cleaned_data)
+    given = {name: text for name, text in form.cleaned_data.items() if name != "dismissed"}
     item.is_example = given.pop("use", "") == "example"
     for name, text in given.items():
         setattr(item, name, text.replace("\r\n", "\n"))

@@ -10,14 +10,25 @@ from ratings.models import Standing, TrainingAnswer, TrainingItem
 from ratings.onboarding.marking import Mark, check, mark, percent_matching
 from studies import audit
 from studies.audit import Actor
+from studies.cases.identifiers import find_identifiers
+from studies.cases.wording import listed_in
 from studies.errors import Refused
 from studies.models import Member, Study
 from studies.protocol import Answers, InvalidAnswers, Protocol
+from studies.words import listed
 
 MOST_ITEMS = 100
 LONGEST_TEXT = 50_000
 # Longer than this on one response, and the rater was doing something else.
 LONGEST_SECONDS = 15 * 60
+
+
+class MayIdentify(Refused):
+    def __init__(self, item: TrainingItem, found: list[str]) -> None:
+        super().__init__(
+            f"In the item that starts “{item.case[:40]}”, this may identify someone: "
+            f"{listed(found, 10)}. Take it out, or tick the box to say that it identifies nobody."
+        )
 
 
 def items_of(study: Study) -> list[TrainingItem]:
@@ -75,8 +86,11 @@ def first_tries(study: Study, items: list[TrainingItem]) -> dict[int, list[Mark]
 
 
 @transaction.atomic
-def save_item(item: TrainingItem, actor: Actor) -> TrainingItem:
-    """An item that someone has answered is replaced, not changed, so their marks stand."""
+def save_item(item: TrainingItem, actor: Actor, *, dismissed: bool = False) -> TrainingItem:
+    """An item that someone has answered is replaced, not changed, so their marks stand.
+
+    Like a case, it reaches no rater until what looks like an identifier is removed or `dismissed`.
+    """
     study = Study.objects.lock(item.study_id)
     if study.is_over:
         raise Refused("This study is closed, so its training can no longer change.")
@@ -85,12 +99,19 @@ def save_item(item: TrainingItem, actor: Actor) -> TrainingItem:
     item.reference = check(study.protocol, item, item.reference)
     if not item.reference:
         raise Refused("Give at least one reference score.")
+    if (found := _identifiers(study, item)) and not dismissed:
+        raise MayIdentify(item, found)
     if item.pk and TrainingAnswer.objects.filter(item=item).exists():
         TrainingItem.objects.filter(pk=item.pk).update(is_removed=True)
         item.pk, item._state.adding = None, True
     item.save()
-    audit.record(study, actor, "training.saved", item)
+    audit.record(study, actor, "training.saved", item, dismissed=len(found))
     return item
+
+
+def _identifiers(study: Study, item: TrainingItem) -> list[str]:
+    names, texts = listed_in(study), (*_texts(item), item.criteria, item.explanation)
+    return list(dict.fromkeys(f.text for text in texts for f in find_identifiers(text, names)))
 
 
 @transaction.atomic
@@ -100,14 +121,16 @@ def remove_item(item: TrainingItem, actor: Actor) -> None:
 
 
 @transaction.atomic
-def add_items(study: Study, actor: Actor, items: list[TrainingItem]) -> int:
+def add_items(
+    study: Study, actor: Actor, items: list[TrainingItem], *, dismissed: bool = False
+) -> int:
     """Returns how many were new: one with the same case and responses is there already."""
     Study.objects.lock(study.pk)
     there = {_texts(item) for item in items_of(study)}
     new = {_texts(item): item for item in items if _texts(item) not in there}
     for item in new.values():
         item.study = study
-        save_item(item, actor)
+        save_item(item, actor, dismissed=dismissed)
     return len(new)
 
 

@@ -240,3 +240,17 @@ def test_a_training_set_imports_once():
 def test_a_bad_training_file_is_refused_whole_with_the_place(text, message):
     assert message in upload(make_study(), text)
     assert not TrainingItem.objects.exists()
+
+
+def test_a_likely_identifier_keeps_a_training_item_from_raters_until_it_is_dismissed():
+    study = make_study()
+    client, url = client_for(study.admin), reverse("new-training-item", args=[study.slug])
+    form = {"use": "practice", "case": "Call 555-010-0199.", "response": "A", "answer-accuracy": 3}
+    box = 'type="checkbox" name="dismissed"'
+    assert box not in client.get(url).text
+    file = "case,response,accuracy\nQ,Call 555-010-0199.,3"
+    for page in (client.post(url, form).text, upload(study, file)):
+        assert "may identify someone: 555-010-0199" in page and box in page
+    assert not TrainingItem.objects.exists()
+    client.post(url, form | {"dismissed": "on"})
+    assert TrainingItem.objects.get().case == form["case"]
