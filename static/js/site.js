@@ -28,7 +28,8 @@
   function refresh(element) {
     setTimeout(async () => {
       const reply = await fetch(location.href).catch(() => null);
-      if (!reply?.ok) return refresh(element);
+      // A refusal is an answer, and is shown. A server that is away or busy is asked again.
+      if (!reply || reply.status >= 500 || reply.status === 429) return refresh(element);
       const page = new DOMParser().parseFromString(await reply.text(), "text/html");
       const newer = page.getElementById(element.id);
       if (!newer?.dataset.refresh) return location.reload();

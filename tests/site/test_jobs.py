@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
+from django.urls import reverse
 from django.utils import timezone
 
 from generation.knowledge import views as knowledge
@@ -128,6 +129,24 @@ def test_a_failure_and_a_dead_worker_are_both_told(monkeypatch):
     with pytest.raises(ZeroDivisionError):
         work.do_job(Job.objects.get().pk)
     assert "It failed" in client.get(left.url, follow=True).text
+
+
+def test_after_a_dead_worker_the_way_back_is_to_the_page_that_asked():
+    study = study_with_cases(3)
+    client, systems = client_for(study.admin), f"/studies/{study.slug}/systems/"
+    recipe = make_system(study, make_connection("http://127.0.0.1"))
+    remove = reverse("remove-system", args=[study.slug, recipe.pk])
+    left = client.post(remove, headers={"Referer": systems})
+    Job.objects.update(leased_until=timezone.now())
+    assert f'<a href="{systems}">Go back' in client.get(left.url).text
+
+
+def test_the_page_of_progress_gives_way_to_a_refusal(open_as):
+    study = study_with_cases(3)
+    page = open_as(study.admin, reverse("generate", args=[study.slug]))
+    page.get_by_text("Waiting for a worker").wait_for()
+    Job.objects.update(answer={"refusal": work.FAILED})
+    page.get_by_text(work.FAILED).wait_for(timeout=10_000)
 
 
 def test_beat_finds_a_lost_job_and_forgets_old_ones(monkeypatch):
