@@ -104,6 +104,7 @@ def _file(folder: zipfile.Path, name: str) -> zipfile.Path:
 def _table(folder: zipfile.Path, name: str) -> DataTable:
     """A table as ClinEval wrote it, or as a spreadsheet has saved it again."""
     rows = _rows(_file(folder, f"{name}.csv"))
+    rows = (row for row in rows if not _is_total(folder, row[1]))
     needed = [column for column in COLUMNS[name] if column not in CLINICAL]
     columns = _headings(name, rows, needed)
     types = DATASET_COLUMNS[next(key for key, file in FILES.items() if file == name)]
@@ -125,6 +126,15 @@ def _rows(file: zipfile.Path) -> Iterator[table.Row]:
         raise Refused(f"{file.name}: {bad}") from None
 
 
+def _is_total(folder: zipfile.Path, cells: list[str]) -> bool:
+    """The row of a rater called "SD" looks like one too, but other tables name that rater."""
+    if not is_summary(cells):
+        return False
+    files = (folder / f"{name}.csv" for name in ("responses", "ratings", "ticks", "preferences"))
+    rows = (other for file in files if file.is_file() for _, other in _rows(file))
+    return not any(cells[0] in other and not is_summary(other) for other in rows)
+
+
 def _headings(name: str, rows: Iterator[table.Row], needed: list[str]) -> list[str]:
     spelt, missing = {table.plain(column): column for column in COLUMNS[name]}, needed
     for _, cells in islice(rows, ROWS_SEARCHED):
@@ -141,8 +151,6 @@ def _checked(
     name: str, rows: Iterator[table.Row], columns: list[str], numbers: list[tuple[int, object]]
 ) -> Iterator[Row]:
     for row, cells in rows:
-        if is_summary(cells):
-            continue
         if len(cells) < len(columns) or any(cells[len(columns) :]):
             raise Refused(f"Row {row} of {name}.csv has {len(cells)} cells, not {len(columns)}.")
         values: list[Any] = list(map(unguarded, cells[: len(columns)]))

@@ -168,6 +168,23 @@ def test_a_bundle_that_a_spreadsheet_saved_again_reads_the_same(db, tmp_path):
         assert getattr(again, name).equals(getattr(first, name))
 
 
+def test_a_bundle_tells_a_row_of_totals_from_a_rater_or_case_so_named(db, tmp_path):
+    study = simulated_study(cases=2)
+    rater = study.members.filter(is_rater=True).first()
+    blank = {"group": "", "profession": "", "specialties": []}
+    study.members.filter(pk=rater.pk).update(code="SD", **blank)
+    study.cases.update(metadata={}, specialties=[], age_group="")
+    study.cases.filter(code="C00001").update(code="Sum")
+    export = Export(study, COMMAND_LINE, named=True, clinical_text=False)
+    whole = zipfile.ZipFile(io.BytesIO(b"".join(export.bundle())))
+    with zipfile.ZipFile(tmp_path / "b.zip", "w") as totalled:
+        for name in whole.namelist():
+            totalled.writestr(name, whole.read(name) + b"Total,2\r\n" * name.endswith(".csv"))
+    dataset = read_bundle(tmp_path / "b.zip")
+    assert set(dataset.cases["case"]) == set(study.cases.values_list("code", flat=True))
+    assert set(dataset.raters["rater"]) & {"SD", "Total"} == {"SD"}
+
+
 def test_the_long_ratings_file_can_be_analysed_by_itself(db, tmp_path):
     study = simulated_study("consultation", cases=5, raters=4)
     call_command("export", study.slug, "--out", tmp_path / "ratings.csv")
