@@ -26,7 +26,7 @@ def team_counts(study: Study, raters: set[int]) -> dict[str, int]:
         "enrolled": len(enrolled),
         "gave_none": len(enrolled - raters),
         "left": left.count(),
-        "declined": declined.count(),
+        "declined": declined.values("review__response", "review__versus").distinct().count(),
         "seconds": round(sum(rating for rating, _ in seconds_worked(study).values())),
         **_preparation(study, raters),
     }

@@ -97,7 +97,7 @@ def test_the_methods_account_for_every_rater_and_their_training():
         rate(assignment)
     first, second = waiting(left)
     rate(first)
-    decline(second, "Outside their expertise.")
+    decline(decline(second, "Outside their expertise."), "So it is for the next.")
     for is_example in (True, False, False):
         TrainingItem.objects.create(study=study, reference={}, is_example=is_example)
     when = study.launched_at
