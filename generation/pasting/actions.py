@@ -41,9 +41,12 @@ class Paste:
 
 def worklist(recipe: Recipe) -> list[tuple[int, int]]:
     """The cases and repeats still to do, in the study's seeded random order."""
-    cases = recipe.study.cases.usable().values_list("pk", "code")
-    order = [pk for pk, code in sorted(cases, key=lambda case: shuffled(recipe.study, case[1]))]
-    done = set(Response.objects.filter(system=recipe.system_id).values_list("case", "repeat"))
+    study = recipe.study
+    cases = study.cases.usable().values_list("pk", "code")
+    order = [pk for pk, _ in sorted(cases, key=lambda case: shuffled(study, case[1]))]
+    # By way of the cases, an index answers without reading any text.
+    given = Response.objects.filter(case__in=study.cases.values("pk"), system=recipe.system_id)
+    done = set(given.values_list("case", "repeat"))
     everything = ((pk, repeat) for repeat in range(1, recipe.repeats + 1) for pk in order)
     return [item for item in everything if item not in done]
 

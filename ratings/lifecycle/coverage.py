@@ -43,7 +43,7 @@ def shortfalls(study: Study) -> Iterator[Shortfall]:
 def _subgroups(study: Study) -> Iterator[Shortfall]:
     missing = {name.casefold(): name for name in study.protocol.analysis.subgroups}
     for metadata, specialties in (
-        study.cases.usable().values_list("metadata", "specialties").iterator()
+        study.cases.usable().values_list("metadata", "specialties").distinct().iterator()
     ):
         for name, value in [*metadata.items(), ("specialty", specialties)]:
             if value:
