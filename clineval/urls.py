@@ -16,7 +16,7 @@ STUDY_ROUTES = [
     "ratings.onboarding.urls",
     "ratings.progress.urls",
     "studies.cases.urls",
-    "generation.clearing.urls",
+    "clineval.site.clearing.urls",
     "studies.responses.urls",
     "ratings.importing.urls",
 ]

@@ -6,7 +6,7 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from generation.clearing.actions import remove_all
+from clineval.site.clearing.actions import remove_all
 from generation.models import Call
 from ratings.lifecycle.actions import launch
 from ratings.models import Assignment, Rating, Review

@@ -205,6 +205,17 @@ def test_a_heavy_analysis_is_left_to_a_task_and_nothing_stale_is_downloaded(heav
     assert b"Renamed" in download(study.admin, "download-report", format="json")
 
 
+def test_no_kept_results_hold_an_identifier_once_it_is_removed(heavy):
+    study = simulated_study(cases=2, closed=False)
+    study.cases.update(metadata={"ward": "Wren House"})
+    keeping.current_report(study, named=True)
+    assert "Wren House" in get(study.admin, "results", part="flow").text
+    for form in ({"list": 1, "names": "Wren House"}, {"remove_all": 1}):
+        client_for(study.admin).post(reverse("identifiers", args=[study.slug]), form)
+    assert "Wren House" not in get(study.admin, "results", part="flow").text
+    assert "Wren House" not in str(list(KeptResults.objects.values()))
+
+
 def test_a_dead_workers_analysis_is_taken_over_when_its_lease_ends(heavy):
     keeping.results_for(simulated_study(cases=2), Selection(named=True))
     KeptResults.objects.update(leased_until=timezone.now() + keeping.LEASE)

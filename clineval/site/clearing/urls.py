@@ -1,6 +1,6 @@
 from django.urls import path
 
-from generation.clearing import views
+from clineval.site.clearing import views
 
 urlpatterns = [
     path("cases/identifiers/", views.identifiers, name="identifiers"),

@@ -1,10 +1,11 @@
-"""What is removed from a case also goes from the records of the calls that were made about it."""
+"""What is removed from a case also goes from the calls made about it, and from kept pages."""
 
 from collections.abc import Collection
 
 from django.db import transaction
 from django.db.models import QuerySet
 
+from analysis.models import KeptResults
 from generation.models import Call, Exchange
 from studies.audit import Actor
 from studies.bulk import batches
@@ -33,6 +34,7 @@ def remove_all(study: Study, actor: Actor, cases: QuerySet[Case]) -> int:
 
 def _scrub(study: Study, removed: clearing.Removed) -> None:
     forget_pages(study)
+    KeptResults.objects.filter(study=study).only("pk").delete()
     for cases in batches(pk for pk in removed if removed[pk]):
         for call in Call.objects.filter(case__in=cases):
             clearing.scrub_row(call, ("memory", "error"), removed[call.case_id])

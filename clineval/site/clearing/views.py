@@ -4,7 +4,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from clineval.base.pages import page_of
-from generation.clearing import actions
+from clineval.site.clearing import actions
 from studies.access import requires
 from studies.cases import clearing, forms, showing, wording
 from studies.cases.preparing import CASES_ON_A_PAGE, sent_by

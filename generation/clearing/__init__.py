@@ -1,1 +1,0 @@
-"""Reviewing likely identifiers. It is here because the records of model calls quote cases."""
