@@ -7,7 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from clineval.site.clearing.actions import remove_all
-from generation.models import Call
+from generation.models import Attempt, Call
 from ratings.lifecycle.actions import launch
 from ratings.models import Assignment, Rating, Review
 from studies import bulk
@@ -188,10 +188,13 @@ def test_a_removed_name_also_leaves_citations_and_the_record_of_calls(study):
     recipe = make_system(study)
     call = Call.objects.create(recipe=recipe, case=study.cases.get(), memory={"turns": [said]})
     call.exchanges.create(recipe=recipe, sent={"messages": [{"content": said}]}, reasoning=said)
+    tried = {"number": 1, "passed": False, "kept": False, "text": said, "reasons": {"harm": said}}
+    Attempt.objects.create(response=study.responses.get(), **tried)
     remove_all(study, study.admin, study.cases.all())
     kept = [everything(), list(Call.objects.values()), list(call.exchanges.values())]
+    kept += Attempt.objects.values()
     assert "Okafor" not in str(kept)
-    assert str(kept).count("Mrs [name]") == 5
+    assert str(kept).count("Mrs [name]") == 7
 
 
 def test_the_papers_words_for_routing_are_understood(study):

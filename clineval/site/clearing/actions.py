@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from analysis.models import KeptResults
-from generation.models import Call, Exchange
+from generation.models import Attempt, Call, Exchange
 from studies.audit import Actor
 from studies.bulk import batches
 from studies.cases import clearing
@@ -41,3 +41,5 @@ def _scrub(study: Study, removed: clearing.Removed) -> None:
         for exchange in Exchange.objects.filter(call__case__in=cases).select_related("call"):
             fields = ("sent", "text", "reasoning", "error")
             clearing.scrub_row(exchange, fields, removed[exchange.call.case_id])
+        for attempt in Attempt.objects.filter(response__case__in=cases).select_related("response"):
+            clearing.scrub_row(attempt, ("text", "reasons"), removed[attempt.response.case_id])
