@@ -88,6 +88,9 @@ def _is_furniture(cells: list[str], headings: list[str]) -> bool:
 def _is_total(rows: list[Row]) -> bool:
     """Whether the last row is a summary, and the only one so called."""
     last = rows[-1][1]
+    # A standard deviation comes after a mean. By itself, "SD" is someone's initials.
+    if last[0].casefold() == "sd" and not (rows[1:] and is_summary(rows[-2][1])):
+        return False
     return is_summary(last) and not any(cells[0] == last[0] for _, cells in rows[:-1])
 
 

@@ -172,3 +172,12 @@ def test_a_small_workbook_cannot_unpack_past_the_limit(monkeypatch):
         assert len(data) < 20_000
         with pytest.raises(BadFile, match="unpacks to more than 1 MB"):
             read_tables(data, "f.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("last", "kept"),
+    [("SD,5,4", ["AB", "SD"]), ("SD,5,4\nMean,4,4", ["AB", "SD"]), ("Mean,3,4\nSD,0,0", ["AB"])],
+)
+def test_sd_is_a_raters_initials_unless_it_follows_a_summary(last, kept):
+    (table,) = read_tables(f"rater,case 1,case 2\nAB,3,4\n{last}".encode(), "scores.csv")
+    assert table.values("rater") == kept
