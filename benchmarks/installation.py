@@ -1,6 +1,7 @@
 """A throwaway ClinEval in processes of its own, and ways to time it."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,7 @@ from statistics import quantiles
 
 import django
 import httpx
+import psycopg
 
 from tests.support import services
 
@@ -42,12 +44,12 @@ class Site:
         self.url = installation.environment["CLINEVAL_URL"] = f"http://127.0.0.1:{self.port}"
         self.log = (installation.folder / "server.log").open("w")
 
-    def serve(self):
+    def serve(self, *, tasks=True):
         """Start the site as its manual says, and return the seconds until it answers."""
         web = ["run", "web"] if self.production else ["serve"]
         start = time.perf_counter()
         self.start(*web, "--port", self.port)
-        if self.production:
+        if self.production and tasks:
             self.start("run", "worker")
             self.start("run", "beat")
         services.wait_for(lambda: services.answers_on(self.port))
@@ -63,6 +65,27 @@ class Site:
         for process in self.installation.processes:
             process.wait(120)
         self.log.close()
+
+    @contextmanager
+    def twin(self):
+        """A second site, on a copy of this one's store. Call it before this one is served."""
+        from django.db import connection
+
+        folder = self.installation.folder / "twin"
+        environment = self.installation.environment | {"CLINEVAL_DATA_DIR": str(folder / "data")}
+        folder.mkdir()
+        connection.close()
+        shutil.copytree(self.installation.folder / "data", folder / "data")
+        if self.production:
+            server, _, name = environment["DATABASE_URL"].rpartition("/")
+            with psycopg.connect(server, autocommit=True) as admin:
+                admin.execute(f"CREATE DATABASE twin TEMPLATE {name}")
+            environment["DATABASE_URL"] = f"{server}/twin"
+        twin = Site(services.Installation(folder, **environment), self.production)
+        try:
+            yield twin
+        finally:
+            twin.stop()
 
     def settle(self):
         """Wait for the tasks that setting up has left behind, so that they are not timed."""

@@ -15,7 +15,7 @@ from benchmarks import workload
 from benchmarks.installation import percentiles
 from ratings.models import Rating
 
-WARM_UP, CYCLES = 10, 100
+WARM_UP, CYCLES, TURN = 10, 100, 10
 RATERS, RATER_SECONDS = 20, 20
 SUBMITS = 20
 PROGRESS_EVERY_SECONDS = 20  # As in static/js/rate.js.
@@ -82,14 +82,32 @@ class Rater:
 
 
 def measure(site, scale):
-    site.serve()
     small = workload.launched(1_000, 2)
+    with site.twin() as twin:
+        return _measure(site, twin, small, scale)
+
+
+def _measure(site, twin, small, scale):
+    site.serve()
     found = {"cycle": cycle(site, small)}
     if not site.production:  # The page is the same in both modes.
         found["page"] = page(site, workload.launched(1_000, 2))
     found["raters"] = raters(site, workload.launched(10_000, RATERS))
-    found["cycle_large"] = cycle(site, workload.launched(max(1_000, int(100_000 * scale)), 2))
+    large = workload.launched(max(1_000, int(100_000 * scale)), 2)
+    found["cycle_large"] = cycle(site, large)
+    twin.serve(tasks=False)
+    twin.settle()
+    found["cycle_growth"] = in_turns(Rater(site, large.raters[0]), Rater(twin, small.raters[0]))
     return found
+
+
+def in_turns(first, second):
+    """How many times as long the first takes. Turns cancel the drift of a shared machine."""
+    times = {first: [], second: []}
+    for _ in range((WARM_UP + CYCLES) // TURN):
+        for rater, taken in times.items():
+            taken += [rater.cycle(seed) for seed in range(TURN)]
+    return {"ratio": median(times[first][WARM_UP:]) / median(times[second][WARM_UP:])}
 
 
 def _ratings_per_response(study, sent):

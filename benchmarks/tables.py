@@ -30,6 +30,7 @@ BESIDE_PEERS = [
     Row("Mixed model and its tests, 20,000 ratings (s)", "mixed", "seconds", "2x"),
 ]
 ALONE = [
+    Row("A save at 100,000 responses over one at 1,000, in turns", "cycle_growth", "ratio", "1.5"),
     Row("20 raters at once: 95th percentile (ms)", "raters", "p95_ms"),
     Row("20 raters at once: responses with a surplus rating", "raters", "items_over_rated", "0"),
     Row("From the click to “saved” (ms)", "page", "submit_to_saved_ms"),
