@@ -74,6 +74,7 @@ class Site:
         folder = self.installation.folder / "twin"
         environment = self.installation.environment | {"CLINEVAL_DATA_DIR": str(folder / "data")}
         folder.mkdir()
+        self.settle()
         connection.close()
         shutil.copytree(self.installation.folder / "data", folder / "data")
         if self.production:

@@ -104,10 +104,10 @@ def _measure(site, twin, small, scale):
 def in_turns(first, second):
     """How many times as long the first takes. Turns cancel the drift of a shared machine."""
     times = {first: [], second: []}
-    for _ in range((WARM_UP + CYCLES) // TURN):
+    for _ in range(2 * CYCLES // TURN):  # The first half warms up a site that has just started.
         for rater, taken in times.items():
             taken += [rater.cycle(seed) for seed in range(TURN)]
-    return {"ratio": median(times[first][WARM_UP:]) / median(times[second][WARM_UP:])}
+    return {"ratio": median(times[first][CYCLES:]) / median(times[second][CYCLES:])}
 
 
 def _ratings_per_response(study, sent):
