@@ -102,10 +102,15 @@ def as_json(value: list[Any] | dict[str, Any] | str) -> str:
     return json.dumps(value) if value and not isinstance(value, str) else str(value)
 
 
-def _copy(target: str, columns: list[list[Any]], constants: tuple[Any, ...]) -> None:
+def copy_rows(target: str, rows: Iterable[Sequence[Any]]) -> None:
+    """PostgreSQL only. `target` is a quoted table with its columns in brackets."""
     with connection.cursor() as cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:
-        for row in zip(*columns, strict=True):
-            copy.write_row(row + constants)
+        for row in rows:
+            copy.write_row(row)
+
+
+def _copy(target: str, columns: list[list[Any]], constants: tuple[Any, ...]) -> None:
+    copy_rows(target, (row + constants for row in zip(*columns, strict=True)))
 
 
 def _insert_values(target: str, columns: list[list[Any]], constants: tuple[Any, ...]) -> None:

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_GET, require_http_methods
 
 from clineval.base.pages import page_of
 from generation.masks.actions import names_to_mask
-from generation.masks.mentions import masker, masker_for
+from generation.masks.mentions import Masker, masker, masker_for
 from ratings import access
 from ratings.adjudication.views import gate
 from ratings.models import Assignment, ProblemReport, Review
@@ -73,15 +73,17 @@ def problem(request: HttpRequest, viewer: Member, pk: int) -> HttpResponse:
     return render(request, "rater/problem_report.html", context)
 
 
-def _shown(viewer: Member, said: Mapping[str, Any]) -> dict[str, Any]:
-    mask = masker_for(viewer)
+def _masked(mask: Masker, said: Mapping[str, Any]) -> dict[str, Any]:
     return {key: mask(each) if isinstance(each, str) else each for key, each in said.items()}
+
+
+def _shown(viewer: Member, said: Mapping[str, Any]) -> dict[str, Any]:
+    return _masked(masker_for(viewer), said)
 
 
 def _kept(viewer: Member, saved: Mapping[str, Any], sent: Mapping[str, Any]) -> dict[str, Any]:
     """The rater's words where they were left alone. New ones are masked: the rater sees them."""
-    mask, shown = masker(names_to_mask(viewer.study)), _shown(viewer, saved)
-    new = {key: mask(each) if isinstance(each, str) else each for key, each in sent.items()}
+    new, shown = _masked(masker(names_to_mask(viewer.study)), sent), _shown(viewer, saved)
     return new | {key: saved[key] for key in sent.keys() & shown if sent[key] == shown[key]}
 
 

@@ -9,7 +9,7 @@ from django.db import connection, models
 from django.db.migrations.loader import MigrationLoader
 from django.db.models.functions import Cast
 
-from studies.bulk import batches
+from studies.bulk import batches, copy_rows
 
 FORMAT = 1
 MANIFEST, KEYS = "manifest.json", "encryption-keys"
@@ -84,9 +84,7 @@ def write_rows(table: Table, lines: Iterable[bytes]) -> int:
     target = f"{quote(table._meta.db_table)} ({', '.join(map(quote, columns(table)))})"
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "postgresql":
-            with cursor.copy(f"COPY {target} FROM STDIN") as copy:
-                for row in rows:
-                    copy.write_row(row)
+            copy_rows(target, rows)
         else:
             marks = ", ".join(["%s"] * len(converters))
             for batch in batches(rows):
