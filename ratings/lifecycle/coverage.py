@@ -42,10 +42,10 @@ def shortfalls(study: Study) -> Iterator[Shortfall]:
 
 def _subgroups(study: Study) -> Iterator[Shortfall]:
     missing = {name.casefold(): name for name in study.protocol.analysis.subgroups}
-    for metadata, specialties in (
-        study.cases.usable().values_list("metadata", "specialties").distinct().iterator()
-    ):
-        for name, value in [*metadata.items(), ("specialty", specialties)]:
+    missing.pop("rater_group", None)  # A split of the raters, which needs no column.
+    facets = study.cases.usable().values_list("metadata", "specialties", "age_group")
+    for metadata, specialties, age in facets.distinct().iterator():
+        for name, value in [*metadata.items(), ("specialty", specialties), ("age_group", age)]:
             if value:
                 missing.pop(name.casefold(), None)
         if not missing:

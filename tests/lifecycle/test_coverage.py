@@ -43,3 +43,11 @@ def test_a_planned_subgroup_needs_its_column_in_any_letter_case():
     assert any("“theme”" in check.text for check in checklist(study))
     study.cases.filter(code="C002").update(metadata={"Theme": "Diet"})
     assert not list(shortfalls(study))
+
+
+def test_a_split_that_needs_no_column_of_its_own_is_not_missed(db):
+    study = make_study(cases=2, analysis={"subgroups": ["rater_group", "age_group"]})
+    ((text, _),) = shortfalls(study)
+    assert "split by “age_group”, which" in text
+    study.cases.update(age_group="adult")
+    assert list(shortfalls(study)) == []
